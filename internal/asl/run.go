@@ -1,0 +1,135 @@
+package asl
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// The limits of a Standard workflow. None can be raised.
+const (
+	maxPayloadBytes = 262_144
+	maxEvents       = 25_000
+	maxErrorRunes   = 256
+	maxCauseRunes   = 32_768
+)
+
+// A Clock tells the time and passes it, for Wait states and retries.
+type Clock interface {
+	Now() time.Time
+	Sleep(context.Context, time.Duration) error
+}
+
+// An Execution is what one run needs. Invoke and Observe are called from Run's goroutine, and may
+// keep the bytes that they are given but must not change them.
+type Execution struct {
+	ID, Name string
+	// Input is any JSON value. Empty means {}.
+	Input []byte
+	// Invoke calls the function that a Task's FunctionName names. It must return when ctx ends:
+	// that is how a Task times out, in real time whatever the Clock. Its errors and panics are
+	// named as the Lambda Go runtime would name them.
+	Invoke func(ctx context.Context, function string, payload []byte) ([]byte, error)
+	Clock  Clock
+	// Observe, if set, is called on entering each state.
+	Observe func(Transition)
+}
+
+// A Transition is the entry into a state.
+type Transition struct {
+	State string
+	Input []byte
+}
+
+// An Ending is how an execution closed.
+type Ending struct {
+	Succeeded bool
+	// Output is set on success, and Error and Cause on failure.
+	Output       []byte
+	Error, Cause string
+	// Events is the length of the history. Transitions is what AWS bills: states and retries.
+	Events, Transitions int
+}
+
+// Run carries out one execution. A failed execution is an Ending, not an error: the error is only
+// for an abort, through ctx or the Clock's Sleep, which like StopExecution runs no Catch.
+func (m *Machine) Run(ctx context.Context, execution Execution) (Ending, error) {
+	r := &run{Execution: execution, ctx: ctx, started: execution.Clock.Now()}
+	if r.Input = bytes.TrimSpace(r.Input); len(r.Input) == 0 {
+		r.Input = []byte("{}")
+	}
+	if len(r.Input) > maxPayloadBytes || !json.Valid(r.Input) {
+		// StartExecution would refuse it, so there is no history.
+		return Ending{Error: "InvalidExecutionInput", Cause: "The input must be JSON of at most 262,144 bytes."}, nil
+	}
+
+	r.events++ // ExecutionStarted
+	output, err := r.walk(m)
+	r.events++ // ExecutionSucceeded, ExecutionFailed or ExecutionAborted
+
+	ending := Ending{Succeeded: err == nil, Output: output, Events: r.events, Transitions: r.transitions}
+	if f, ok := errors.AsType[*failure](err); ok {
+		ending.Error, ending.Cause = f.name, f.cause
+		return ending, nil
+	}
+	return ending, err
+}
+
+// A run is an execution in progress.
+type run struct {
+	Execution
+	ctx                 context.Context
+	started             time.Time
+	events, transitions int
+}
+
+func (r *run) walk(m *Machine) (document, error) {
+	data := document(r.Input)
+	for name := m.startAt; name != ""; {
+		if err := r.ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := r.record(1); err != nil { // StateEntered
+			return nil, err
+		}
+		r.transitions++
+		if r.Observe != nil {
+			r.Observe(Transition{State: name, Input: data})
+		}
+		next, output, err := m.states[name].execute(r, data)
+		if err == nil {
+			err = checkSize(output)
+		}
+		if err != nil {
+			return nil, inState(name, err)
+		}
+		if err := r.record(1); err != nil { // StateExited
+			return nil, err
+		}
+		name, data = next, output
+	}
+	return data, nil
+}
+
+// record adds events to the history, whose last place is kept for the event that closes it.
+func (r *run) record(events int) error {
+	if r.events += events; r.events >= maxEvents {
+		r.events = maxEvents - 1
+		return &failure{name: errorRuntime, cause: "The execution reached the maximum number of history events (25000)."}
+	}
+	return nil
+}
+
+// contextObject is what paths that start with $$ read.
+func (r *run) contextObject() document {
+	type execution struct {
+		ID        string `json:"Id"`
+		Name      string
+		StartTime string
+		Input     json.RawMessage
+	}
+	started := r.started.UTC().Format("2006-01-02T15:04:05.000Z")
+	return encode(struct{ Execution execution }{execution{r.ID, r.Name, started, r.Input}})
+}

@@ -1,0 +1,143 @@
+package asl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+)
+
+type task struct {
+	Resource       string
+	Parameters     invocation
+	OutputPath     path
+	TimeoutSeconds *int
+	Retry          []retrier
+	Catch          []catcher
+	Next           string
+}
+
+// An invocation is the Parameters of lambda:invoke.
+type invocation struct {
+	FunctionName string
+	Payload      *template
+	PayloadPath  path `json:"Payload.$"`
+}
+
+func (v *invocation) UnmarshalJSON(raw []byte) error {
+	type plain invocation
+	return decodeOnly(raw, (*plain)(v), "FunctionName", "Payload", "Payload.$")
+}
+
+func (v *invocation) payload(r *run, input document) (document, error) {
+	if v.Payload != nil {
+		return v.Payload.fill(r, input)
+	}
+	return v.PayloadPath.read(r, input)
+}
+
+var lambdaInvoke = regexp.MustCompile(`^arn:aws[a-z-]*:states:::lambda:invoke$`)
+
+func (s *task) check() error {
+	switch {
+	case !lambdaInvoke.MatchString(s.Resource):
+		return fmt.Errorf("the resource %q is not implemented", s.Resource)
+	case s.Parameters.FunctionName == "" || (s.Parameters.Payload != nil) == s.Parameters.PayloadPath.given():
+		return errors.New("the Parameters need a FunctionName and one Payload")
+	case s.TimeoutSeconds != nil && *s.TimeoutSeconds < 1:
+		return errors.New("TimeoutSeconds must be positive")
+	}
+	for i, retrier := range s.Retry {
+		if err := retrier.ErrorEquals.check(i == len(s.Retry)-1); err != nil {
+			return err
+		}
+	}
+	for i, catcher := range s.Catch {
+		if err := catcher.ErrorEquals.check(i == len(s.Catch)-1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *task) successors() []string {
+	names := []string{s.Next}
+	for _, catcher := range s.Catch {
+		names = append(names, catcher.Next)
+	}
+	return names
+}
+
+func (s *task) execute(r *run, input document) (string, document, error) {
+	result, err := s.retry(r, input)
+	if err == nil {
+		output, err := s.OutputPath.read(r, result)
+		return s.Next, output, err
+	}
+	if f, ok := errors.AsType[*failure](err); ok {
+		for _, catcher := range s.Catch {
+			if catcher.ErrorEquals.match(f) {
+				output, err := catcher.output(input, f)
+				return catcher.Next, output, err
+			}
+		}
+	}
+	return "", nil, err
+}
+
+// retry attempts the task until it succeeds or the first retrier that matches is used up. Each
+// retrier keeps its own count.
+func (s *task) retry(r *run, input document) (document, error) {
+	retries := make([]int, len(s.Retry))
+	for {
+		result, err := s.attempt(r, input)
+		f, failed := errors.AsType[*failure](err)
+		if !failed {
+			return result, err
+		}
+		i := slices.IndexFunc(s.Retry, func(retrier retrier) bool { return retrier.ErrorEquals.match(f) })
+		if i < 0 || retries[i] == s.Retry[i].MaxAttempts {
+			return nil, f
+		}
+		if err := r.Clock.Sleep(r.ctx, s.Retry[i].delay(retries[i])); err != nil {
+			return nil, err
+		}
+		retries[i]++
+		r.transitions++
+	}
+}
+
+func (s *task) attempt(r *run, input document) (document, error) {
+	if err := r.ctx.Err(); err != nil {
+		return nil, err
+	}
+	payload, err := s.Parameters.payload(r, input)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSize(payload); err != nil {
+		return nil, err
+	}
+	if err := r.record(3); err != nil { // TaskScheduled, TaskStarted, and how it ended
+		return nil, err
+	}
+	ctx := r.ctx
+	if s.TimeoutSeconds != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(*s.TimeoutSeconds)*time.Second)
+		defer cancel()
+	}
+	result, err := r.invoke(ctx, s.Parameters.FunctionName, payload)
+	switch {
+	case r.ctx.Err() != nil:
+		return nil, r.ctx.Err()
+	case ctx.Err() != nil: // Even a success counts for nothing once it is late.
+		return nil, &failure{name: errorTimeout}
+	case err != nil:
+		return nil, err
+	default:
+		return result, checkSize(result)
+	}
+}
