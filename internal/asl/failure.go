@@ -18,7 +18,7 @@ const (
 
 // A failure is an error in the language's sense: it has a name, and ends the execution unless a
 // Task retries or catches it.
-type failure struct { //nolint:errname // "Failure" is the language's own word.
+type failure struct {
 	name, cause string
 	// ours marks a cause written here, which unlike a function's may be told its state.
 	ours bool
