@@ -1,0 +1,31 @@
+// Command infra is the CDK app that deploys stepup. Run it from the repository's root, after
+// `make functions`; `make synth` and `make deploy` do both.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/jsii-runtime-go"
+)
+
+// builtFunctions holds NAME/bootstrap for each function.
+const builtFunctions = "build/functions"
+
+func main() {
+	if err := synth(); err != nil {
+		fmt.Fprintln(os.Stderr, "infra:", err)
+		os.Exit(1)
+	}
+}
+
+func synth() error {
+	defer jsii.Close()
+	app := awscdk.NewApp(nil)
+	if _, err := newStack(app, builtFunctions); err != nil {
+		return err
+	}
+	app.Synth(nil)
+	return nil
+}
