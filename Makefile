@@ -12,8 +12,6 @@ NPM_INSTALL   := npm install --no-audit --no-fund --no-update-notifier --ignore-
 export CDK_DISABLE_CLI_TELEMETRY := true
 export CDK_DISABLE_VERSION_CHECK := true
 export CHECKPOINT_DISABLE := 1
-export JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION := 1
-export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 1
 
 # Only `deploy` sees the caller's AWS account. Everything else runs with made-up keys.
 NO_ACCOUNT := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE -u AWS_SESSION_TOKEN -u AWS_ENDPOINT_URL \
@@ -40,10 +38,13 @@ test: ## Run the tests; needs Go and Node (PACKAGES=./internal/asl runs fewer)
 bench: ## Run the benchmarks
 	@$(NO_ACCOUNT) go test -run '^$$' -bench . -benchmem $(PACKAGES)
 
+# asl-validator accepts a placeholder for a whole ARN, but not for the partition inside one.
 lint: $(GOLANGCI_LINT) $(ASL_VALIDATOR) ## Run golangci-lint, go vet and asl-validator
 	$(GOLANGCI_LINT) run $(PACKAGES)
 	go vet $(PACKAGES)
-	for file in statemachine/*.json; do $(ASL_VALIDATOR) --json-path "$$file" || exit; done
+	for file in statemachine/*.json; do \
+		$(ASL_VALIDATOR) --json-definition "$$(sed 's/$${Partition}/aws/g' "$$file")" || exit; \
+	done
 
 # Without a VCS stamp, a function whose code is unchanged is not deployed again.
 functions: ## Build the Lambda functions into build/functions/
