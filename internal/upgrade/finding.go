@@ -70,3 +70,18 @@ func (fs Findings) Sort() {
 func (f Finding) same(other Finding) bool {
 	return f.Code == other.Code && f.Resource == other.Resource && f.Summary == other.Summary
 }
+
+// Block returns a blocker.
+func Block(code Code, resource, summary, fix string, objects ...string) Finding {
+	return Finding{Code: code, Severity: Blocker, Resource: resource, Summary: summary, Fix: fix, Objects: objects}
+}
+
+// Warn returns a warning.
+func Warn(code Code, resource, summary, fix string, objects ...string) Finding {
+	return Finding{Code: code, Severity: Warning, Resource: resource, Summary: summary, Fix: fix, Objects: objects}
+}
+
+// Note returns a finding that only informs.
+func Note(code Code, resource, summary, fix string, objects ...string) Finding {
+	return Finding{Code: code, Severity: Info, Resource: resource, Summary: summary, Fix: fix, Objects: objects}
+}

@@ -1,0 +1,111 @@
+// Package plan decides what an upgrade will do and what stands in its way. It is pure: facts in,
+// a plan and findings out.
+package plan
+
+import (
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// Facts are everything read from AWS for one plan. A key that is absent from a map could not be
+// read; whoever gathered the facts reports that, and the check that needs it says nothing.
+type Facts struct {
+	Now      time.Time
+	Request  upgrade.Request
+	Database upgrade.Database
+
+	// Catalogues holds each region's versions of the engine.
+	Catalogues map[string]version.Catalogue
+	// Settings holds the user's own values in each custom group in use.
+	Settings map[upgrade.Group]Settings
+	// Ledgers holds the groups that earlier runs created for this database.
+	Ledgers      []Ledger
+	Maintenance  []Maintenance
+	Integrations []string
+
+	// The rest depends on the route.
+
+	// Classes holds the instance classes that can be ordered.
+	Classes map[Place][]string
+	// Offers holds what each family of groups accepts.
+	Offers map[Family]Offer
+	// Families holds the family of each group that the request names; "" if there is no such group.
+	Families map[upgrade.Group]string
+	// Quotas holds each region's quotas by RDS's names for them.
+	Quotas map[string]map[string]Quota
+	// FreeGiB holds each instance's free storage, by ARN.
+	FreeGiB map[string]float64
+	// SupportEnds is when standard support for the target's major ends.
+	SupportEnds time.Time
+}
+
+// A Place is a version in a region.
+type Place struct{ Region, Version string }
+
+// A Family is a generation of groups. For option groups its Name is the major version.
+type Family struct {
+	Kind         upgrade.GroupKind
+	Region, Name string
+}
+
+// Settings are the parameters that the user has set in a group, or its options, in order of name.
+type Settings []Setting
+
+// A Setting is a parameter with its value, or an option with its configuration.
+type Setting struct {
+	Name  string
+	Value string
+
+	// Only options have the rest.
+	Version        string
+	Port           int32
+	SecurityGroups []string
+	Nested         Settings
+}
+
+// An Offer is what a family accepts, by the name of the parameter or option.
+type Offer map[string]Rule
+
+// A Rule is RDS's description of one parameter or option.
+type Rule struct {
+	Default    string
+	Allowed    string
+	Modifiable bool
+	// Versions and Nested describe an option's releases and its own settings.
+	Versions []string
+	Nested   Offer
+}
+
+// A Ledger is a group that stepup created, with its tags.
+type Ledger struct {
+	Group  upgrade.Group
+	ARN    string
+	Family string
+	Tags   map[string]string
+}
+
+// Maintenance is an action that RDS has scheduled or offers for a cluster or an instance.
+type Maintenance struct {
+	Resource, Action, Description string
+	Due                           time.Time
+}
+
+// A Quota is a limit of the account in one region.
+type Quota struct{ Used, Max int64 }
+
+// value returns what the user has set a parameter to in any group of the member.
+func (f Facts) value(m upgrade.Member, name string) (value string, in upgrade.Group, ok bool) {
+	for _, a := range m.Attachments() {
+		for _, s := range f.Settings[a.Group] {
+			if s.Name == name {
+				return s.Value, a.Group, true
+			}
+		}
+	}
+	return "", upgrade.Group{}, false
+}
+
+// release returns what the member's region says of a version.
+func (f Facts) release(m upgrade.Member, v string) version.Release { return f.Catalogues[m.Region][v] }

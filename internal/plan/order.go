@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// upgradeSteps returns one hop's upgrades in the order in which they happen: secondaries from the
+// leaves inward, the primary, and then whatever RDS takes along with it.
+func upgradeSteps(f Facts, hops []upgrade.Hop, number int) []upgrade.Step {
+	db, hop := f.Database, hops[number-1]
+	var first, rest []upgrade.Step
+	for _, m := range db.Members {
+		lost := slices.ContainsFunc(hops[:number-1], func(earlier upgrade.Hop) bool { return endedBy(db, m, earlier) })
+		if m.At(hop.To) || stranded(db, m) || lost {
+			continue
+		}
+		from := version.Max(hop.From, m.Lowest())
+		step := upgrade.Step{
+			Hop: number, Action: upgrade.UpgradeMember, Member: m.Ref, Outage: true, Status: upgrade.StepPlanned,
+			From: from, To: hop.To, Major: f.release(m, from).Targets[hop.To].Major,
+			Call: call(f, m, hop), Expendable: endedBy(db, m, hop),
+		}
+		step.First = m.Role != upgrade.Primary && step.Call != ""
+		step.Summary = describe(m, step)
+		if step.First {
+			first = append(first, step)
+		} else {
+			rest = append(rest, step)
+		}
+	}
+	slices.SortStableFunc(first, func(a, b upgrade.Step) int { return depth(db, b.Member.ARN) - depth(db, a.Member.ARN) })
+	return append(first, rest...)
+}
+
+// call returns the operation that upgrades the member, or none if RDS takes it along with the primary.
+func call(f Facts, m upgrade.Member, hop upgrade.Hop) upgrade.Call {
+	db := f.Database
+	asOne := db.Kind == upgrade.KindGlobal && (hop.Major || managed(f))
+	switch {
+	case asOne && m.Role == upgrade.Primary:
+		return upgrade.ModifyGlobalCluster
+	case asOne && m.Role == upgrade.Secondary,
+		m.Role == upgrade.Replica && db.Engine == "postgres" && hop.Major,
+		m.Role == upgrade.Replica && replicasFollowSource(db.Engine):
+		return ""
+	case m.Kind == upgrade.KindCluster:
+		return upgrade.ModifyDBCluster
+	default:
+		return upgrade.ModifyDBInstance
+	}
+}
+
+func managed(f Facts) bool {
+	return f.Request.Strategy == upgrade.Managed && version.IsPostgres(f.Database.Engine)
+}
+
+func replicasFollowSource(engine string) bool {
+	return strings.HasPrefix(engine, "oracle") || strings.HasPrefix(engine, "sqlserver") || strings.HasPrefix(engine, "db2")
+}
+
+// endedBy reports whether the hop is known to end the replica: a major ends the replicas of a
+// Multi-AZ DB cluster, and a PostgreSQL major takes along only those in its own region.
+func endedBy(db upgrade.Database, m upgrade.Member, hop upgrade.Hop) bool {
+	source, ok := db.Member(m.Source)
+	if !ok || m.Role != upgrade.Replica || !hop.Major || version.IsAurora(db.Engine) {
+		return false
+	}
+	return source.Kind == upgrade.KindCluster || db.Engine == "postgres" && m.Region != source.Region || endedBy(db, source, hop)
+}
+
+// stranded reports whether an earlier major left the replica behind for good.
+func stranded(db upgrade.Database, m upgrade.Member) bool {
+	source, ok := db.Member(m.Source)
+	if !ok || m.Role != upgrade.Replica || m.At(source.Version) || version.SameMajor(db.Engine, m.Version, source.Version) {
+		return false
+	}
+	atWork := m.Upgrading() || m.PendingVersion != "" || source.Upgrading()
+	return m.ReplicationEnded() || m.Broken() || db.Engine == "postgres" && !atWork
+}
+
+// depth counts the sources between a member and the primary.
+func depth(db upgrade.Database, arn string) int {
+	m, ok := db.Member(arn)
+	if !ok || m.Source == "" {
+		return 0
+	}
+	return 1 + depth(db, m.Source)
+}
+
+func describe(m upgrade.Member, step upgrade.Step) string {
+	switch step.Call {
+	case upgrade.ModifyGlobalCluster:
+		return fmt.Sprintf("Upgrade %s to %s, and every region with it", m.ID, step.To)
+	case "":
+		return fmt.Sprintf("RDS takes %s %s along to %s", m.Role, m.ID, step.To)
+	case upgrade.ModifyDBCluster, upgrade.ModifyDBInstance:
+	}
+	return fmt.Sprintf("Upgrade %s %s to %s", m.Role, m.ID, step.To)
+}

@@ -1,0 +1,119 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// A draft is a plan under examination. Each check is a method that adds its findings.
+type draft struct {
+	Facts
+	upgrade.Plan
+	findings upgrade.Findings
+}
+
+// Make returns the plan and every finding that the facts reveal, gravest first.
+func Make(f Facts) (upgrade.Plan, upgrade.Findings) {
+	d := draft{Facts: f}
+	route, findings := Route(f)
+	d.Plan = route
+	d.findings.Add(findings...)
+
+	d.planGroups()
+	d.planSteps()
+	d.ID = fingerprint(d.Facts, d.Plan).String()
+
+	d.checkAhead()
+	d.checkStranded()
+	if len(d.Steps) > 0 || findings.Blocked() {
+		d.findings.Add(Readiness(f.Database, d.Plan, d.concerned())...)
+		d.checkPlanID()
+	}
+	if len(d.Hops) > 0 {
+		for _, check := range []func(){
+			d.checkConsent, d.checkStrategy, d.checkReplicas, d.checkGlobal, d.checkLogicalReplication,
+			d.checkIntegrations, d.checkClasses, d.checkCapacity, d.checkStorage, d.checkQuotas,
+			d.checkMaintenance, d.checkBackups, d.checkSupport,
+		} {
+			check()
+		}
+	}
+	d.findings.Sort()
+	return d.Plan, d.findings
+}
+
+func (d *draft) planSteps() {
+	d.Steps = settingsSteps(d.Database, 0, d.Owed)
+	if len(d.Hops) > 0 && d.Request.WantsSnapshot() {
+		primary := d.Database.Primary()
+		d.Steps = append(d.Steps, upgrade.Step{
+			Hop: 1, Action: upgrade.TakeSnapshot, Member: primary.Ref, Status: upgrade.StepPlanned,
+			Summary: "Take a snapshot of " + primary.ID,
+		})
+	}
+	for i, hop := range d.Hops {
+		d.Steps = slices.Concat(d.Steps,
+			carrySteps(d.Database, i+1, hop),
+			upgradeSteps(d.Facts, d.Hops, i+1),
+			settingsSteps(d.Database, i+1, hop.Groups))
+	}
+}
+
+func carrySteps(db upgrade.Database, number int, hop upgrade.Hop) []upgrade.Step {
+	var steps []upgrade.Step
+	for _, m := range db.Members {
+		var sources []string
+		for _, a := range hop.Groups {
+			if a.Member == m.ARN && a.Source != "" && !slices.Contains(sources, a.Source) {
+				sources = append(sources, a.Source)
+			}
+		}
+		if len(sources) > 0 {
+			steps = append(steps, upgrade.Step{
+				Hop: number, Action: upgrade.CarryGroups, Member: m.Ref, Status: upgrade.StepPlanned,
+				Summary: "Carry " + strings.Join(sources, ", ") + " to " + hop.Family,
+			})
+		}
+	}
+	return steps
+}
+
+func settingsSteps(db upgrade.Database, number int, groups []upgrade.Attachment) []upgrade.Step {
+	var steps []upgrade.Step
+	for _, m := range db.Members {
+		if slices.ContainsFunc(groups, func(a upgrade.Attachment) bool { return a.Member == m.ARN }) {
+			steps = append(steps, upgrade.Step{
+				Hop: number, Action: upgrade.RestoreSettings, Member: m.Ref, Outage: true, Status: upgrade.StepPlanned,
+				Summary: "Put the groups of " + m.ID + " in effect, with a reboot where RDS needs one",
+			})
+		}
+	}
+	return steps
+}
+
+// concerned returns the members that the plan changes; all of them if there is no plan to go by.
+func (d *draft) concerned() []upgrade.Member {
+	if len(d.Steps) == 0 {
+		return d.Database.Members
+	}
+	return Concerned(d.Database, d.Plan)
+}
+
+// Concerned returns the members that the plan has yet to change.
+func Concerned(db upgrade.Database, p upgrade.Plan) []upgrade.Member {
+	return slices.DeleteFunc(slices.Clone(db.Members), func(m upgrade.Member) bool {
+		return !slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool {
+			return s.Member.ARN == m.ARN && s.Status != upgrade.StepDone && s.Status != upgrade.StepSkipped
+		})
+	})
+}
+
+func (d *draft) firstMajor() (upgrade.Hop, bool) {
+	i := slices.IndexFunc(d.Hops, func(h upgrade.Hop) bool { return h.Major })
+	if i < 0 {
+		return upgrade.Hop{}, false
+	}
+	return d.Hops[i], true
+}

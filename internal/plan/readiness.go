@@ -1,0 +1,129 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// Readiness checks what can be seen in the description of a database: the health of the members
+// about to change, and what is queued on them. It is run at planning and again before each change.
+func Readiness(db upgrade.Database, p upgrade.Plan, members []upgrade.Member) upgrade.Findings {
+	var findings upgrade.Findings
+	if db.Switching {
+		findings.Add(upgrade.Block(upgrade.SwitchoverInProgress, db.ID,
+			db.ID+" is in the middle of a switchover or failover, so it is not known which region will be the primary.",
+			"Let it end, and plan again."))
+	}
+	for _, m := range members {
+		findings.Add(instanceFindings(m, p)...)
+		findings.Add(replicationFindings(m)...)
+		for _, n := range m.Nodes() {
+			findings.Add(statusFindings(m, n)...)
+			findings.Add(queueFindings(n, p)...)
+		}
+	}
+	return findings
+}
+
+func statusFindings(m upgrade.Member, n upgrade.Node) upgrade.Findings {
+	switch {
+	case n.ARN != m.ARN && n.Status == m.Status: // the cluster's finding says it all
+	case n.Stuck():
+		return upgrade.Findings{upgrade.Block(upgrade.MemberUnavailable, n.ID,
+			fmt.Sprintf("%s in %s is %s, and RDS upgrades nothing in that state.", n.ID, n.Region, n.Status), remedy(n))}
+	case !n.Ready():
+		return upgrade.Findings{upgrade.Warn(upgrade.DatabaseBusy, n.ID,
+			fmt.Sprintf("%s in %s is %s.", n.ID, n.Region, n.Status),
+			"Nothing: a run waits for it, for as long as startWithin allows.")}
+	}
+	return nil
+}
+
+func remedy(n upgrade.Node) string {
+	switch n.Status {
+	case "stopped", "stopping":
+		return fmt.Sprintf("Start it: aws rds start-db-%s --region %s --db-%[1]s-identifier %[3]s", n.Kind, n.Region, n.ID)
+	case "storage-full":
+		return "Give it more storage, and wait until it is available."
+	case "incompatible-parameters":
+		return "Correct its parameter group, or raise its maximum capacity if it is serverless, and reboot it."
+	default:
+		return "Read its events in the RDS console, and repair or remove it."
+	}
+}
+
+func instanceFindings(m upgrade.Member, p upgrade.Plan) upgrade.Findings {
+	hasWriter := slices.ContainsFunc(m.Instances, func(i upgrade.Instance) bool { return i.Writer })
+	switch {
+	case m.Kind != upgrade.KindCluster || slices.Contains(m.Traits.Features, version.Limitless):
+	case m.Role == upgrade.Secondary && len(m.Instances) == 0:
+		// AWS documents the refusal only for Aurora MySQL minors.
+		certain := strings.Contains(m.Traits.Engine, "mysql") && slices.ContainsFunc(p.Hops, func(h upgrade.Hop) bool { return !h.Major })
+		finding := upgrade.Warn(upgrade.HeadlessSecondary, m.ID,
+			fmt.Sprintf("The secondary %s in %s has no instance, and RDS may refuse to upgrade it.", m.ID, m.Region),
+			"Add an instance to it for the upgrade, and remove that afterwards.")
+		if certain {
+			finding.Severity, finding.Summary = upgrade.Blocker, strings.Replace(finding.Summary, "may refuse", "refuses", 1)
+		}
+		return upgrade.Findings{finding}
+	case m.Role != upgrade.Secondary && !hasWriter && m.Idle():
+		return upgrade.Findings{upgrade.Block(upgrade.NoWriter, m.ID,
+			fmt.Sprintf("The cluster %s has no writer instance, and RDS needs a healthy one to upgrade it.", m.ID),
+			"Add an instance to the cluster, and wait until it is available.")}
+	}
+	return nil
+}
+
+func replicationFindings(m upgrade.Member) upgrade.Findings {
+	if slices.Contains([]string{"", "replicating", "connected"}, m.Replication) {
+		return nil
+	}
+	finding := upgrade.Warn(upgrade.ReplicationUnhealthy, m.ID,
+		fmt.Sprintf("The replication of %s in %s is in the state %q.", m.ID, m.Region, m.Replication),
+		"Repair it, or delete the replica, before the upgrade: an upgrade does not mend replication.")
+	if m.ReplicationEnded() {
+		finding.Severity = upgrade.Blocker
+	}
+	return upgrade.Findings{finding}
+}
+
+func queueFindings(n upgrade.Node, p upgrade.Plan) upgrade.Findings {
+	var findings upgrade.Findings
+	if changes := othersChanges(n, p); len(changes) > 0 {
+		findings.Add(upgrade.Block(upgrade.QueuedChange, n.ID,
+			fmt.Sprintf("%s has changes queued for its maintenance window, which an immediate upgrade would set off or trip over: %s.", n.ID, strings.Join(changes, ", ")),
+			"Have their owner apply or withdraw them, or wait for the maintenance window.", changes...))
+	}
+	if n.Ready() && onRoute(n.PendingVersion, p) {
+		findings.Add(upgrade.Note(upgrade.TargetPending, n.ID,
+			fmt.Sprintf("%s is already pending on %s, either queued or about to start.", n.PendingVersion, n.ID),
+			"Nothing: a run watches it for 10 minutes, and applies it if it has not started."))
+	}
+	if n.ParameterStatus == "pending-reboot" && !upgrade.IsDefaultGroup(n.ParameterGroup) && !strings.HasPrefix(n.ParameterGroup, Prefix) {
+		findings.Add(upgrade.Warn(upgrade.ParametersPending, n.ID,
+			fmt.Sprintf("Changes to %s wait for the next reboot of %s, and the upgrade is a reboot.", n.ParameterGroup, n.ID),
+			"Check that those changes are wanted.", n.ParameterGroup))
+	}
+	return findings
+}
+
+// othersChanges lists what waits on a node besides this upgrade. What is pending on a node that is
+// being modified is not queued but under way, and is waited for like any other work.
+func othersChanges(n upgrade.Node, p upgrade.Plan) []string {
+	if n.Status == "modifying" || n.Status == upgrade.Upgrading {
+		return nil
+	}
+	changes := slices.Clone(n.Queued)
+	if n.PendingVersion != "" && n.PendingVersion != n.Version && !onRoute(n.PendingVersion, p) {
+		changes = append(changes, "EngineVersion "+n.PendingVersion)
+	}
+	return changes
+}
+
+func onRoute(v string, p upgrade.Plan) bool {
+	return slices.ContainsFunc(p.Hops, func(h upgrade.Hop) bool { return h.To == v })
+}

@@ -1,0 +1,186 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// These thresholds are cautious guesses: AWS publishes none. They only ever warn.
+const (
+	lowCapacityACU = 2
+	lowFreeShare   = 0.10
+	supportNotice  = 180 * 24 * time.Hour
+)
+
+func (d *draft) checkClasses() {
+	for _, m := range d.Database.Members {
+		for _, n := range m.Nodes() {
+			if n.Class == "" {
+				continue
+			}
+			for _, step := range d.Steps {
+				offered := d.Classes[Place{m.Region, step.To}]
+				if step.Member.ARN != m.ARN || len(offered) == 0 || slices.Contains(offered, n.Class) {
+					continue
+				}
+				d.findings.Add(upgrade.Block(upgrade.ClassUnsupported, n.ID,
+					fmt.Sprintf("%s is a %s, which %s %s does not run on in %s.", n.ID, n.Class, d.Database.Engine, step.To, m.Region),
+					d.classFix(m, n.Class), n.ID))
+				break
+			}
+		}
+	}
+}
+
+// classFix suggests classes that serve from the live version to the target, those of the same size first.
+func (d *draft) classFix(m upgrade.Member, class string) string {
+	var usable []string
+	for _, v := range append([]string{m.Lowest()}, Versions(d.Hops)...) {
+		offered := d.Classes[Place{m.Region, v}]
+		switch {
+		case len(offered) == 0:
+		case usable == nil:
+			usable = slices.Clone(offered)
+		default:
+			usable = slices.DeleteFunc(usable, func(c string) bool { return !slices.Contains(offered, c) })
+		}
+	}
+	if len(usable) == 0 {
+		return "No one class runs every version on the route. Upgrade one hop at a time, and change the class in between."
+	}
+	size := class[strings.LastIndexByte(class, '.')+1:]
+	rank := func(c string) int {
+		if i := slices.Index([]string{size, "medium", "large"}, c[strings.LastIndexByte(c, '.')+1:]); i >= 0 {
+			return i
+		}
+		return 3
+	}
+	slices.SortStableFunc(usable, func(a, b string) int { return rank(a) - rank(b) })
+	return "First move it to a class that runs every version on the route, such as " + strings.Join(usable[:min(len(usable), 8)], ", ") + "."
+}
+
+// Versions returns the version that each hop ends on.
+func Versions(hops []upgrade.Hop) []string {
+	versions := make([]string, len(hops))
+	for i, hop := range hops {
+		versions[i] = hop.To
+	}
+	return versions
+}
+
+func (d *draft) checkCapacity() {
+	for _, m := range d.concerned() {
+		serverless := slices.ContainsFunc(m.Instances, func(i upgrade.Instance) bool { return i.Class == "db.serverless" })
+		if acu := m.Traits.MaxCapacity; serverless && acu > 0 && acu <= lowCapacityACU {
+			d.findings.Add(upgrade.Warn(upgrade.LowCapacity, m.ID,
+				fmt.Sprintf("%s can scale to only %g ACU, and upgrades have hung for want of capacity.", m.ID, acu),
+				"Raise its maximum capacity for the upgrade."))
+		}
+	}
+}
+
+func (d *draft) checkStorage() {
+	for _, m := range d.concerned() {
+		if free, read := d.FreeGiB[m.ARN]; read && free < lowFreeShare*float64(m.Traits.StorageGiB) {
+			d.findings.Add(upgrade.Warn(upgrade.LowStorage, m.ID,
+				fmt.Sprintf("%s has %.1f GiB free of %d. An upgrade that runs out of storage rolls back, hours into the outage.", m.ID, free, m.Traits.StorageGiB),
+				"Give it more storage first."))
+		}
+	}
+}
+
+func (d *draft) checkQuotas() {
+	type need struct{ region, quota, what string }
+	needs := map[need]int64{}
+	var order []need
+	count := func(n need) {
+		if needs[n]++; needs[n] == 1 {
+			order = append(order, n)
+		}
+	}
+	if primary := d.Database.Primary(); d.Request.WantsSnapshot() && primary.Kind == upgrade.KindCluster {
+		count(need{primary.Region, "ManualClusterSnapshots", "manual cluster snapshots"})
+	} else if d.Request.WantsSnapshot() {
+		count(need{primary.Region, "ManualSnapshots", "manual snapshots"})
+	}
+	quotaOf := map[upgrade.GroupKind]string{
+		upgrade.ClusterParameters: "DBClusterParameterGroups", upgrade.InstanceParameters: "DBParameterGroups", upgrade.Options: "OptionGroups",
+	}
+	exists := map[upgrade.Group]bool{}
+	for _, ledger := range d.Ledgers {
+		exists[ledger.Group] = true
+	}
+	for _, hop := range d.Hops {
+		for _, a := range hop.Groups {
+			if a.Source != "" && !exists[a.Group] {
+				exists[a.Group] = true
+				count(need{a.Group.Region, quotaOf[a.Group.Kind], noun(a.Group.Kind) + "s"})
+			}
+		}
+	}
+	for _, n := range order {
+		if quota, read := d.Quotas[n.region][n.quota]; read && quota.Used+needs[n] > quota.Max {
+			finding := upgrade.Block(upgrade.QuotaReached, d.Database.ID,
+				fmt.Sprintf("The account has %d of its %d %s in %s, and the upgrade needs %d more.", quota.Used, quota.Max, n.what, n.region, needs[n]),
+				"Delete some that are no longer needed, or raise the quota in Service Quotas.", n.quota)
+			if strings.HasPrefix(n.quota, "Manual") && d.underWay() { // the snapshot may be among those counted
+				finding.Severity = upgrade.Warning
+			}
+			d.findings.Add(finding)
+		}
+	}
+}
+
+// underWay reports whether some member has a head start on the route.
+func (d *draft) underWay() bool {
+	return d.Request.PlanID != "" && parseID(d.Request.PlanID).route != parseID(d.ID).route ||
+		slices.ContainsFunc(d.Database.Members, func(m upgrade.Member) bool { return m.Version != d.From || m.Upgrading() || m.Awaits(d.Hops[0].To) })
+}
+
+func (d *draft) checkMaintenance() {
+	for _, action := range d.Maintenance {
+		summary := fmt.Sprintf("RDS has maintenance pending for %s: %s", action.Resource, action.Action)
+		if action.Description != "" {
+			summary += " (" + strings.TrimSuffix(action.Description, ".") + ")"
+		}
+		if !action.Due.IsZero() {
+			summary += ", due " + action.Due.UTC().Format(time.DateOnly)
+		}
+		d.findings.Add(upgrade.Warn(upgrade.PendingMaintenance, action.Resource, summary+".",
+			"Apply it first: pending maintenance has made upgrades roll back, and an immediate change can set it off.", action.Action))
+	}
+}
+
+func (d *draft) checkBackups() {
+	if primary := d.Database.Primary(); !version.IsAurora(d.Database.Engine) && primary.Traits.BackupDays == 0 {
+		summary := "Automated backups are off, so RDS takes no snapshot of its own around the upgrade"
+		if !d.Request.WantsSnapshot() {
+			summary += ", and the request asks for none: there would be no way back"
+		}
+		d.findings.Add(upgrade.Warn(upgrade.BackupsOff, primary.ID, summary+".", "Set a backup retention period above 0."))
+	}
+}
+
+func (d *draft) checkSupport() {
+	db := d.Database
+	if release, listed := d.Catalogues[db.Primary().Region][d.From]; listed && !release.Available {
+		d.findings.Add(upgrade.Note(upgrade.SourceDeprecated, db.ID,
+			fmt.Sprintf("%s is deprecated. It can still be upgraded, but a snapshot of it may be restored only on a later version.", d.From),
+			"Do not count on returning to exactly this version."))
+	}
+	if d.SupportEnds.IsZero() || d.SupportEnds.Sub(d.Now) > supportNotice {
+		return
+	}
+	verb := "ends"
+	if d.SupportEnds.Before(d.Now) {
+		verb = "ended"
+	}
+	d.findings.Add(upgrade.Warn(upgrade.EndOfSupport, db.ID,
+		fmt.Sprintf("Standard support for %s %s %s on %s.", db.Engine, version.Major(db.Engine, d.To), verb, d.SupportEnds.UTC().Format(time.DateOnly)),
+		"Aim for a later major: after that date RDS charges for Extended Support, or upgrades the database itself."))
+}

@@ -1,0 +1,248 @@
+package rdsclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// A Discovery is what a name turns out to mean.
+type Discovery struct {
+	// Matches holds everything that bears the name. The rest is filled only if that is one thing.
+	Matches []upgrade.Ref
+	// Whole is the database that the match is a member of, if it is one.
+	Whole *upgrade.Ref
+	// Database is the match with all its members, if it is a whole.
+	Database upgrade.Database
+	// Unsearched is why some kind of database could not be searched for the name.
+	Unsearched error
+}
+
+// A root is the first reading of a database: a global cluster, or the member that heads it.
+type root struct {
+	upgrade.Ref
+	global types.GlobalCluster
+	head   upgrade.Member
+}
+
+// Discover finds what a request names, looking among all kinds of database unless subject has one.
+func (c *Client) Discover(ctx context.Context, subject upgrade.Ref) (Discovery, error) {
+	kinds := []upgrade.Kind{upgrade.KindGlobal, upgrade.KindCluster, upgrade.KindInstance}
+	if subject.Kind != "" {
+		kinds = []upgrade.Kind{subject.Kind}
+	}
+	roots, errs := make([]root, len(kinds)), make([]error, len(kinds))
+	var lookups sync.WaitGroup
+	for i, kind := range kinds {
+		lookups.Go(func() {
+			roots[i], errs[i] = c.root(ctx, upgrade.Ref{Kind: kind, ID: subject.ID, Region: subject.Region})
+		})
+	}
+	lookups.Wait()
+
+	var d Discovery
+	var found root
+	for i, err := range errs {
+		switch {
+		case err == nil && (subject.ARN == "" || strings.EqualFold(subject.ARN, roots[i].ARN)):
+			d.Matches, found = append(d.Matches, roots[i].Ref), roots[i]
+		case err == nil, Classify(err) == NotFound:
+		case Classify(err) == Denied, Classify(err) == Refused:
+			d.Unsearched = cmp.Or(d.Unsearched, err)
+		default:
+			return Discovery{}, err
+		}
+	}
+	if len(d.Matches) != 1 {
+		return d, nil
+	}
+	var err error
+	if d.Whole, err = c.whole(ctx, found); err != nil || d.Whole != nil {
+		return d, err
+	}
+	d.Database, err = c.complete(ctx, found)
+	return d, err
+}
+
+// Read describes a known database and all its members afresh.
+func (c *Client) Read(ctx context.Context, ref upgrade.Ref) (upgrade.Database, error) {
+	r, err := c.root(ctx, ref)
+	if err != nil {
+		return upgrade.Database{}, err
+	}
+	return c.complete(ctx, r)
+}
+
+func (c *Client) root(ctx context.Context, ref upgrade.Ref) (root, error) {
+	if ref.Kind != upgrade.KindGlobal {
+		head, err := c.member(ctx, ref)
+		return root{Ref: head.Ref, head: head}, err
+	}
+	out, err := c.in(ref.Region).DescribeGlobalClusters(ctx, &rds.DescribeGlobalClustersInput{GlobalClusterIdentifier: &ref.ID})
+	if err != nil {
+		return root{}, err
+	}
+	if len(out.GlobalClusters) == 0 {
+		return root{}, fmt.Errorf("global database %s: %w", ref.ID, errNotListed)
+	}
+	return globalRoot(ref.Region, out.GlobalClusters[0]), nil
+}
+
+func globalRoot(region string, g types.GlobalCluster) root {
+	ref := upgrade.Ref{Kind: upgrade.KindGlobal, ID: aws.ToString(g.GlobalClusterIdentifier), Region: region, ARN: aws.ToString(g.GlobalClusterArn)}
+	return root{Ref: ref, global: g}
+}
+
+// whole climbs from a member to the database that it is upgraded with; nil if it stands alone.
+func (c *Client) whole(ctx context.Context, r root) (*upgrade.Ref, error) {
+	var top *upgrade.Ref
+	for seen := []string{r.ARN}; r.Kind != upgrade.KindGlobal; seen = append(seen, r.ARN) {
+		parent := r.head.Traits.PartOf
+		if (parent == nil || parent.Kind != upgrade.KindGlobal) && r.Kind == upgrade.KindCluster && version.IsAurora(r.head.Traits.Engine) {
+			global, err := c.globalOf(ctx, r.Ref)
+			if err != nil || global != nil {
+				return global, err
+			}
+		}
+		if parent == nil || !sameAccount(r.Ref, *parent) {
+			break
+		}
+		above, err := c.root(ctx, *parent)
+		switch {
+		case err != nil && Classify(err) == NotFound:
+			return top, nil
+		case err != nil && Classify(err).Passing():
+			return nil, err
+		case err != nil: // it cannot be read, but it is known to be there
+			return parent, nil //nolint:nilerr // its name is all that the caller needs
+		case above.Kind != upgrade.KindGlobal && above.head.Traits.Engine != r.head.Traits.Engine, slices.Contains(seen, above.ARN):
+			return top, nil
+		}
+		r, top = above, &above.Ref
+	}
+	return top, nil
+}
+
+// globalOf searches the global databases for a cluster, whose own description need not name one.
+func (c *Client) globalOf(ctx context.Context, cluster upgrade.Ref) (found *upgrade.Ref, err error) {
+	globals, err := all(ctx, rds.NewDescribeGlobalClustersPaginator(c.in(cluster.Region), &rds.DescribeGlobalClustersInput{}),
+		func(page *rds.DescribeGlobalClustersOutput) []types.GlobalCluster { return page.GlobalClusters })
+	if err != nil && Classify(err).Passing() {
+		return nil, err
+	}
+	for _, g := range globals {
+		if slices.ContainsFunc(g.GlobalClusterMembers, func(m types.GlobalClusterMember) bool { return aws.ToString(m.DBClusterArn) == cluster.ARN }) {
+			found = new(globalRoot(cluster.Region, g).Ref)
+		}
+	}
+	return found, nil
+}
+
+func sameAccount(a, b upgrade.Ref) bool {
+	account := func(arn string) string { return strings.Split(arn, ":")[4] }
+	return !strings.HasPrefix(a.ARN, "arn:") || !strings.HasPrefix(b.ARN, "arn:") || account(a.ARN) == account(b.ARN)
+}
+
+// complete reads the rest of a database: its regions side by side, then each generation of replicas.
+func (c *Client) complete(ctx context.Context, r root) (upgrade.Database, error) {
+	r.head.Role = upgrade.Primary
+	db := upgrade.Database{Ref: r.Ref, Engine: r.head.Traits.Engine, Members: []upgrade.Member{r.head}}
+	if r.Kind == upgrade.KindGlobal {
+		var err error
+		if db, err = c.globalMembers(ctx, r); err != nil {
+			return upgrade.Database{}, err
+		}
+	}
+	for done := 0; done < len(db.Members); {
+		sources := db.Members[done:]
+		done = len(db.Members)
+		if err := c.addReplicas(ctx, &db, sources); err != nil {
+			return upgrade.Database{}, err
+		}
+	}
+	return db, nil
+}
+
+func (c *Client) globalMembers(ctx context.Context, r root) (upgrade.Database, error) {
+	g := r.global
+	db := upgrade.Database{
+		Ref: r.Ref, Engine: aws.ToString(g.Engine), Status: aws.ToString(g.Status), Tags: tagMap(g.TagList),
+		Members: make([]upgrade.Member, len(g.GlobalClusterMembers)),
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for i, entry := range g.GlobalClusterMembers {
+		group.Go(func() error {
+			ref, ok := upgrade.ParseARN(aws.ToString(entry.DBClusterArn))
+			if !ok {
+				return errors.New("RDS lists a member of the global database without a cluster's ARN")
+			}
+			m, err := c.member(ctx, ref)
+			m.Role, m.Replication = upgrade.Secondary, string(entry.SynchronizationStatus)
+			if aws.ToBool(entry.IsWriter) {
+				m.Role, m.Replication = upgrade.Primary, ""
+			}
+			db.Members[i] = m
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil || len(db.Members) == 0 {
+		return db, err
+	}
+	slices.SortFunc(db.Members, func(a, b upgrade.Member) int { return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.ARN, b.ARN)) })
+	primary := db.Primary()
+	for i := 1; i < len(db.Members); i++ {
+		db.Members[i].Source = primary.ARN
+	}
+	db.Region, db.Engine = primary.Region, cmp.Or(db.Engine, primary.Traits.Engine)
+	db.Switching = g.FailoverState != nil && g.FailoverState.Status != "" || strings.HasSuffix(db.Status, "-over") || primary.Role != upgrade.Primary
+	return db, nil
+}
+
+func (c *Client) addReplicas(ctx context.Context, db *upgrade.Database, sources []upgrade.Member) error {
+	var replicas []upgrade.Member
+	for _, source := range sources {
+		for _, ref := range source.Traits.Replicas {
+			known := slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return m.Kind == ref.Kind && m.ID == ref.ID && m.Region == ref.Region })
+			if !sameAccount(source.Ref, ref) {
+				db.Outsiders = append(db.Outsiders, ref.ARN)
+			} else if !known {
+				replicas = append(replicas, upgrade.Member{Node: upgrade.Node{Ref: ref}, Source: source.ARN})
+			}
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for i, listed := range replicas {
+		group.Go(func() error {
+			m, err := c.member(ctx, listed.Ref)
+			if err != nil && Classify(err) != NotFound { // a source lists a deleted replica for a while
+				return err
+			}
+			m.Role, m.Source = upgrade.Replica, listed.Source
+			replicas[i] = m
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, m := range replicas {
+		if m.Traits.Engine == db.Engine {
+			db.Members = append(db.Members, m)
+		} else if m.ARN != "" {
+			db.Outsiders = append(db.Outsiders, m.ARN)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package upgrade
+
+import "time"
+
+// A Plan is what will be done, in order. A run records its progress in the plan's steps.
+type Plan struct {
+	ID    string `json:"id"`
+	From  string `json:"from"`
+	To    string `json:"to"`
+	Hops  []Hop  `json:"hops"`
+	Steps []Step `json:"steps"`
+	// Owed lists the groups that an earlier run promised and did not get to attach.
+	Owed []Attachment `json:"owed,omitempty"`
+}
+
+// A Hop takes every member to one version.
+type Hop struct {
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Major  bool   `json:"major"`
+	Family string `json:"family"`
+	// MajorVersion is RDS's name for the major of To, which option groups go by.
+	MajorVersion string `json:"majorVersion"`
+	// Groups says which groups each cluster and instance must have after the hop.
+	Groups []Attachment `json:"groups,omitempty"`
+}
+
+// An Action is a kind of step.
+type Action string
+
+// The actions, in the order in which a hop takes them.
+const (
+	TakeSnapshot    Action = "snapshot"
+	CarryGroups     Action = "carry-groups"
+	UpgradeMember   Action = "upgrade"
+	RestoreSettings Action = "restore-settings"
+)
+
+// A Call is the RDS operation that starts an upgrade.
+type Call string
+
+// The calls.
+const (
+	ModifyDBInstance    Call = "ModifyDBInstance"
+	ModifyDBCluster     Call = "ModifyDBCluster"
+	ModifyGlobalCluster Call = "ModifyGlobalCluster"
+)
+
+// A StepStatus says how far a step has come.
+type StepStatus string
+
+// The statuses of a step.
+const (
+	StepPlanned   StepStatus = "planned"
+	StepWatching  StepStatus = "watching"  // something that may be this upgrade is queued or under way
+	StepUncertain StepStatus = "uncertain" // the call was sent, and no answer came
+	StepRequested StepStatus = "requested"
+	StepRunning   StepStatus = "running"
+	StepDone      StepStatus = "done"
+	StepFailed    StepStatus = "failed"
+	StepRefused   StepStatus = "refused"
+	StepSkipped   StepStatus = "skipped"
+)
+
+// InFlight reports whether RDS may be at work on the step.
+func (s StepStatus) InFlight() bool {
+	return s == StepWatching || s == StepUncertain || s == StepRequested || s == StepRunning
+}
+
+// A Step is one thing done to one member.
+type Step struct {
+	// Hop counts from 1. Settings owed from an earlier run are hop 0.
+	Hop     int    `json:"hop"`
+	Action  Action `json:"action"`
+	Member  Ref    `json:"member"`
+	Summary string `json:"summary"`
+	Outage  bool   `json:"outage"`
+	From    string `json:"from,omitempty"`
+	To      string `json:"to,omitempty"`
+	Major   bool   `json:"major,omitempty"`
+	// Call is empty for a member that RDS upgrades along with the primary.
+	Call Call `json:"call,omitempty"`
+	// First marks a secondary: a member that is upgraded before the primary.
+	First bool `json:"first,omitempty"`
+	// Expendable marks a replica that the request consents to lose.
+	Expendable bool       `json:"expendable,omitempty"`
+	Status     StepStatus `json:"status"`
+	StartedAt  time.Time  `json:"startedAt,omitzero"`
+	FinishedAt time.Time  `json:"finishedAt,omitzero"`
+	Watch      Watch      `json:"watch,omitzero"`
+}
+
+// Watch is what the poll loop remembers of a step between rounds. It is left out of the result.
+type Watch struct {
+	// After bounds this attempt: events and logs from that time or earlier belong to another.
+	After time.Time `json:"after,omitzero"`
+	// IdleSince is when RDS was last seen at work on the member.
+	IdleSince time.Time `json:"idleSince,omitzero"`
+	// Watched is set once a change found on the member has been watched without becoming this upgrade.
+	Watched bool `json:"watched,omitempty"`
+	// Refusal is RDS's last answer to a call that is worth repeating.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// A GroupKind is a type of RDS settings group.
+type GroupKind string
+
+// The kinds of group.
+const (
+	ClusterParameters  GroupKind = "cluster-parameter-group"
+	InstanceParameters GroupKind = "parameter-group"
+	Options            GroupKind = "option-group"
+)
+
+// A Group names a parameter or option group.
+type Group struct {
+	Kind   GroupKind `json:"kind"`
+	Region string    `json:"region"`
+	Name   string    `json:"name"`
+}
+
+// An Attachment puts a group on a cluster or an instance.
+type Attachment struct {
+	// Member is the ARN of the member that Node is, or belongs to.
+	Member string `json:"member"`
+	Node   string `json:"node"`
+	Group  Group  `json:"group"`
+	// Source is the group whose settings are carried into Group. It is empty for a ready group.
+	Source string `json:"source,omitempty"`
+	// Ledger is the ARN of the group, created by stepup, whose tags remember this attachment for a later run.
+	Ledger string `json:"ledger,omitempty"`
+}

@@ -1,0 +1,182 @@
+// Package upgrade defines the documents that pass through the workflow: the request, the database
+// as read, the plan, the state of a run, and the result with its findings.
+package upgrade
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/stepup-rds/stepup/internal/datafile"
+)
+
+// SchemaVersion is the version of the request, state and result formats.
+const SchemaVersion = 1
+
+// A Request asks for one database to be brought to a version.
+type Request struct {
+	SchemaVersion int                `json:"schemaVersion,omitempty"`
+	Database      string             `json:"database"`
+	TargetVersion string             `json:"targetVersion"`
+	Region        string             `json:"region,omitempty"`
+	AllowMajor    bool               `json:"allowMajor,omitempty"`
+	DryRun        bool               `json:"dryRun,omitempty"`
+	Snapshot      *bool              `json:"snapshot,omitempty"`
+	StartWithin   *datafile.Duration `json:"startWithin,omitempty"`
+	Secondaries   Pace               `json:"secondaries,omitempty"`
+	Strategy      Strategy           `json:"strategy,omitempty"`
+	PlanID        string             `json:"planId,omitempty"`
+
+	// Ready groups for the last major on the route, in place of carried ones.
+	ClusterParameterGroup string `json:"clusterParameterGroup,omitempty"`
+	ParameterGroup        string `json:"parameterGroup,omitempty"`
+	OptionGroup           string `json:"optionGroup,omitempty"`
+
+	// DropParameters consents, by name, to losing parameters and options that the target cannot take.
+	DropParameters []string `json:"dropParameters,omitempty"`
+	// AbandonReplicas consents, by name, to an upgrade that ends these replicas.
+	AbandonReplicas []string `json:"abandonReplicas,omitempty"`
+}
+
+// Pace says how many secondaries are upgraded at once.
+type Pace string
+
+// The paces.
+const (
+	Together   Pace = "together"
+	OneAtATime Pace = "one-at-a-time"
+)
+
+// A Strategy is a way to carry out the upgrade.
+type Strategy string
+
+// The strategies.
+const (
+	InPlace Strategy = "in-place"
+	Managed Strategy = "managed"
+)
+
+var (
+	identifierShape = regexp.MustCompile(`^[a-z][a-z0-9._:-]{0,254}$`)
+	regionShape     = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
+	targetShape     = regexp.MustCompile(`^(latest-minor|\d[a-z0-9._-]{0,62}(\.\*)?)$`)
+	planIDShape     = regexp.MustCompile(`^t[0-9a-f]{8}-r([0-9a-f]{8})+-g[0-9a-f]{8}-q[0-9a-f]{8}$`)
+)
+
+// ParseRequest reads a request written as JSON or YAML.
+func ParseRequest(data []byte) (Request, error) {
+	var r Request
+	if err := datafile.Decode(data, &r); err != nil {
+		return Request{}, err
+	}
+	return r.Checked()
+}
+
+// Checked returns the request with its names as RDS stores them, or everything that is wrong with it.
+func (r Request) Checked() (Request, error) {
+	r.DropParameters, r.AbandonReplicas = slices.Clone(r.DropParameters), slices.Clone(r.AbandonReplicas)
+	for _, name := range []*string{
+		&r.Database, &r.TargetVersion, &r.Region, &r.PlanID, (*string)(&r.Secondaries), (*string)(&r.Strategy),
+		&r.ClusterParameterGroup, &r.ParameterGroup, &r.OptionGroup,
+	} {
+		*name = fold(*name)
+	}
+	for _, names := range [][]string{r.DropParameters, r.AbandonReplicas} {
+		for i := range names {
+			names[i] = fold(names[i])
+		}
+	}
+
+	problems := []error{r.checkDatabase()}
+	require := func(ok bool, format string, args ...any) {
+		if !ok {
+			problems = append(problems, fmt.Errorf(format, args...))
+		}
+	}
+	require(r.SchemaVersion == 0 || r.SchemaVersion == SchemaVersion,
+		"schemaVersion %d is not one that this release reads: write %d, or update stepup", r.SchemaVersion, SchemaVersion)
+	require(r.TargetVersion != "", `targetVersion is missing: give one such as "15.5", "15" or "latest-minor"`)
+	require(r.TargetVersion == "" || targetShape.MatchString(r.TargetVersion),
+		`targetVersion %.80q is not a version: give one such as "15.5", "15" or "latest-minor"`, r.TargetVersion)
+	require(r.Region == "" || regionShape.MatchString(r.Region),
+		`region %.80q is not a region's name: give one such as "us-east-1"`, r.Region)
+	require(slices.Contains([]Pace{"", Together, OneAtATime}, r.Secondaries),
+		"secondaries cannot be %.80q: write %q or %q", r.Secondaries, Together, OneAtATime)
+	require(slices.Contains([]Strategy{"", InPlace, Managed}, r.Strategy),
+		"strategy cannot be %.80q: write %q or %q", r.Strategy, InPlace, Managed)
+	require(r.PlanID == "" || planIDShape.MatchString(r.PlanID),
+		"planId %.80q is not the id of a plan: copy it whole from the output of stepup plan", r.PlanID)
+	for _, group := range []string{r.ClusterParameterGroup, r.ParameterGroup, r.OptionGroup} {
+		require(group == "" || identifierShape.MatchString(group), "%.80q is not a group's name: give the name, not the ARN", group)
+	}
+	return r, errors.Join(problems...)
+}
+
+func (r Request) checkDatabase() error {
+	if r.Database == "" {
+		return errors.New("database is missing: give the identifier or ARN of a global database, a cluster or an instance")
+	}
+	if !strings.HasPrefix(r.Database, "arn:") {
+		if strings.HasSuffix(r.Database, ".amazonaws.com") {
+			return fmt.Errorf("database %.120q is an endpoint: give the identifier, which is the part before the first dot", r.Database)
+		}
+		if !identifierShape.MatchString(r.Database) {
+			return fmt.Errorf("database %.80q is not an RDS identifier: those begin with a letter and hold letters, digits and hyphens", r.Database)
+		}
+		return nil
+	}
+	ref, ok := ParseARN(r.Database)
+	switch {
+	case !ok:
+		return fmt.Errorf("database %.160q is not the ARN of a global database, a cluster or an instance: copy it from the database's Configuration tab", r.Database)
+	case r.Region != "" && ref.Region != "" && ref.Region != r.Region:
+		return fmt.Errorf("the database's ARN is in %s and region is %s: leave region out", ref.Region, r.Region)
+	}
+	return nil
+}
+
+func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
+
+// WantsSnapshot reports whether to take a snapshot before the first change.
+func (r Request) WantsSnapshot() bool { return r.Snapshot == nil || *r.Snapshot }
+
+// Patience is how long to wait for a busy database before refusing.
+func (r Request) Patience() time.Duration {
+	if r.StartWithin == nil {
+		return time.Hour
+	}
+	return time.Duration(*r.StartWithin)
+}
+
+// Abandons reports whether the request consents to losing the replica.
+func (r Request) Abandons(m Member) bool {
+	return slices.Contains(r.AbandonReplicas, m.ID) || slices.Contains(r.AbandonReplicas, m.ARN)
+}
+
+// Subject returns what the request names. Its Kind is empty unless the request gives an ARN.
+func (r Request) Subject(defaultRegion string) Ref {
+	ref, ok := ParseARN(r.Database)
+	if !ok {
+		ref = Ref{ID: r.Database}
+	}
+	ref.Region = cmp.Or(ref.Region, r.Region, defaultRegion)
+	return ref
+}
+
+// ParseARN splits the ARN of a global database, a cluster or an instance.
+func ParseARN(s string) (Ref, bool) {
+	parsed, err := arn.Parse(s)
+	resource, id, _ := strings.Cut(parsed.Resource, ":")
+	kind, known := map[string]Kind{"global-cluster": KindGlobal, "cluster": KindCluster, "db": KindInstance}[resource]
+	regionFits := kind == KindGlobal && parsed.Region == "" || regionShape.MatchString(parsed.Region)
+	if err != nil || parsed.Service != "rds" || !known || !regionFits || !identifierShape.MatchString(id) {
+		return Ref{}, false
+	}
+	return Ref{Kind: kind, ID: id, Region: parsed.Region, ARN: s}, true
+}

@@ -1,0 +1,103 @@
+package upgrade
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Stage is where a handler sends the run next. The definition's Choice states route on it.
+type Stage string
+
+// The stages.
+const (
+	ToValidate  Stage = "validate"
+	ToPrepare   Stage = "prepare"
+	ToSecondary Stage = "secondary"
+	ToPrimary   Stage = "primary"
+	ToPoll      Stage = "poll"
+	ToWait      Stage = "wait" // and then the same handler again
+	ToLogs      Stage = "logs"
+	ToSettings  Stage = "settings"
+	ToReport    Stage = "report"
+)
+
+// State is the one document that every handler takes and returns.
+// The definition reads next and waitSeconds, so neither may be omitted.
+type State struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	Execution     Execution `json:"execution"`
+	// Input is the execution's input, until it has been read into Request.
+	Input   json.RawMessage `json:"input,omitempty"`
+	Request Request         `json:"request,omitzero"`
+
+	Next        Stage `json:"next"`
+	WaitSeconds int   `json:"waitSeconds"`
+	// Waiting says, for people, what the run is waiting for besides an upgrade.
+	Waiting      string    `json:"waiting,omitempty"`
+	WaitingSince time.Time `json:"waitingSince,omitzero"`
+
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	// ChangedAt is when RDS first accepted a change to a member, or was found at work on the upgrade.
+	ChangedAt time.Time `json:"changedAt,omitzero"`
+
+	// Began is the shape of the database when it was planned: members, roles and sources.
+	Began    string   `json:"began,omitempty"`
+	Database Database `json:"database,omitzero"`
+	Plan     Plan     `json:"plan,omitzero"`
+	// Hop is the hop in hand, counted from 1; 0 while settings owed from an earlier run are restored.
+	Hop int `json:"hop,omitempty"`
+	// Prepared is set once that hop's snapshot and groups are ready.
+	Prepared bool `json:"prepared,omitempty"`
+	// Rebooted holds when each instance or cluster was last rebooted for its groups, by ARN.
+	Rebooted map[string]time.Time `json:"rebooted,omitempty"`
+
+	Created  []Created `json:"created,omitempty"`
+	Restore  *Restore  `json:"restore,omitempty"`
+	Findings Findings  `json:"findings,omitempty"`
+	// Crash is set by the definition when a handler has failed for good.
+	Crash *Crash `json:"crash,omitempty"`
+}
+
+// Execution identifies the run.
+type Execution struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// A Crash is what a Catch records.
+type Crash struct {
+	Error string `json:"Error"`
+	Cause string `json:"Cause"`
+}
+
+// CurrentHop returns the hop in hand.
+func (s *State) CurrentHop() Hop { return s.Plan.Hops[s.Hop-1] }
+
+// Attachments returns the groups that must be in place when the hop in hand ends.
+func (s *State) Attachments() []Attachment {
+	if s.Hop == 0 {
+		return s.Plan.Owed
+	}
+	return s.CurrentHop().Groups
+}
+
+// Steps returns the current hop's steps of one action, for updating in place.
+func (s *State) Steps(action Action) []*Step {
+	var steps []*Step
+	for i := range s.Plan.Steps {
+		if step := &s.Plan.Steps[i]; step.Hop == s.Hop && step.Action == action {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// Changed reports whether RDS has accepted a change to any member.
+func (s *State) Changed() bool { return !s.ChangedAt.IsZero() }
+
+// MarkChanged notes the time of the first change.
+func (s *State) MarkChanged(now time.Time) {
+	if !s.Changed() {
+		s.ChangedAt = now
+	}
+}
