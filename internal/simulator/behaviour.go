@@ -1,0 +1,120 @@
+package simulator
+
+// Behaviour has a switch for each thing that AWS leaves undocumented or that
+// reports disagree on. A client has to work with every setting.
+type Behaviour struct {
+	// ClockSkew is how far RDS's clock is ahead of the caller's.
+	ClockSkew Duration `json:"clockSkew,omitempty"`
+	// PageSize caps every page, whatever MaxRecords asks for.
+	PageSize int `json:"pageSize,omitempty"`
+	// EmptyPages puts an empty page with a Marker before each page of a list.
+	EmptyPages bool `json:"emptyPages,omitempty"`
+	// ThrottlingCode is Throttling (the default) or ThrottlingException.
+	ThrottlingCode string `json:"throttlingCode,omitempty"`
+
+	// DeprecatedTargets is when upgrade targets include deprecated versions:
+	// with-include-all (the default), always or never.
+	DeprecatedTargets string `json:"deprecatedTargets,omitempty"`
+	// VanishedListed lists vanished versions as deprecated.
+	VanishedListed bool `json:"vanishedListed,omitempty"`
+	// DeprecatedOrderable lists instance classes for deprecated versions too.
+	DeprecatedOrderable bool `json:"deprecatedOrderable,omitempty"`
+	// MajorMatchesNothing answers a bare major, without DefaultOnly, with an
+	// empty list instead of all its minors.
+	MajorMatchesNothing bool `json:"majorMatchesNothing,omitempty"`
+	// AuroraMajorNumber reports Aurora MySQL's major as 2 or 3, not 5.7 or 8.0.
+	AuroraMajorNumber bool `json:"auroraMajorNumber,omitempty"`
+
+	// PendingClearsAtStart drops the pending version when the upgrade starts,
+	// not when it ends.
+	PendingClearsAtStart bool `json:"pendingClearsAtStart,omitempty"`
+	// PendingSurvivesFailure leaves the version pending after a failure.
+	PendingSurvivesFailure bool `json:"pendingSurvivesFailure,omitempty"`
+	// ClustersHidePending never shows a cluster's PendingModifiedValues.
+	ClustersHidePending bool `json:"clustersHidePending,omitempty"`
+	// ClustersKeepPending has ApplyImmediately on a cluster apply only the
+	// request, and not the changes queued earlier.
+	ClustersKeepPending bool `json:"clustersKeepPending,omitempty"`
+	// ApplyStartsMaintenance has ApplyImmediately set off mandatory maintenance.
+	ApplyStartsMaintenance bool `json:"applyStartsMaintenance,omitempty"`
+	// CancelIgnored keeps a queued version when the current one is sent.
+	CancelIgnored bool `json:"cancelIgnored,omitempty"`
+	// RepeatAccepted accepts, without effect, a repeat of an upgrade during its
+	// start lag or after its success.
+	RepeatAccepted bool `json:"repeatAccepted,omitempty"`
+	// InProgressCode is the code that refuses a second upgrade of an instance.
+	// Default InvalidParameterCombination.
+	InProgressCode string `json:"inProgressCode,omitempty"`
+	// NewerWording words refusals as RDS did in 2026.
+	NewerWording bool `json:"newerWording,omitempty"`
+	// UpgradingStatus replaces "upgrading", to try a status nobody has seen.
+	UpgradingStatus string `json:"upgradingStatus,omitempty"`
+	// RebootAfterMajor leaves custom groups pending-reboot after a major.
+	RebootAfterMajor bool `json:"rebootAfterMajor,omitempty"`
+
+	// GlobalMinor is ModifyGlobalCluster's answer to a minor: managed (the
+	// default; accepted for PostgreSQL only), or refused in the wording of
+	// refused-2024, refused-2025 or refused-2026.
+	GlobalMinor string `json:"globalMinor,omitempty"`
+	// MySQLGlobalMinors is which minors a member of an Aurora MySQL global
+	// database takes: same-series (the default; 3.04.0 to 3.04.4), all or none.
+	MySQLGlobalMinors string `json:"mysqlGlobalMinors,omitempty"`
+	// OneMemberAtATime marks a global database busy while a member upgrades.
+	OneMemberAtATime bool `json:"oneMemberAtATime,omitempty"`
+	// WriterListedFirst lists writers first among members, not last.
+	WriterListedFirst bool `json:"writerListedFirst,omitempty"`
+	// SecondariesHaveWriter marks an instance of a global secondary as its writer.
+	SecondariesHaveWriter bool `json:"secondariesHaveWriter,omitempty"`
+	// GlobalCallAnyRegion accepts ModifyGlobalCluster outside the primary's region.
+	GlobalCallAnyRegion bool `json:"globalCallAnyRegion,omitempty"`
+	// GlobalVersionLeads reports the highest member's version for a global
+	// database, not the primary's.
+	GlobalVersionLeads bool `json:"globalVersionLeads,omitempty"`
+	// UpgradeDuringFailover accepts upgrades while a switchover is under way.
+	UpgradeDuringFailover bool `json:"upgradeDuringFailover,omitempty"`
+	// HeadlessAccepted upgrades a secondary without instances, except for the
+	// MySQL minor that is documented to fail.
+	HeadlessAccepted bool `json:"headlessAccepted,omitempty"`
+	// LateRefusals accepts the call and fails by event where either is possible:
+	// a replica cluster that is behind, a parameter that blocks a global major.
+	LateRefusals bool `json:"lateRefusals,omitempty"`
+
+	// CrossRegionReplicas is their fate in a PostgreSQL major: terminated (the
+	// default), upgraded or refused.
+	CrossRegionReplicas string `json:"crossRegionReplicas,omitempty"`
+	// CascadeAnyOrder lets a PostgreSQL replica take a minor before its own.
+	CascadeAnyOrder bool `json:"cascadeAnyOrder,omitempty"`
+	// ReplicasByARN lists same-region replicas by ARN too.
+	ReplicasByARN bool `json:"replicasByARN,omitempty"`
+	// IntegrationsBlockAurora extends the zero-ETL rule to Aurora majors.
+	IntegrationsBlockAurora bool `json:"integrationsBlockAurora,omitempty"`
+	// RemovedOptionsDropped lets a major drop an option that the target lacks,
+	// instead of failing its precheck.
+	RemovedOptionsDropped bool `json:"removedOptionsDropped,omitempty"`
+	// PartialBatches keeps the parameters that precede a refused one.
+	PartialBatches bool `json:"partialBatches,omitempty"`
+	// NewGroupDelay is how long a new cluster group cannot be attached.
+	NewGroupDelay Duration `json:"newGroupDelay,omitempty"`
+	// SnapshotsFail ends requested snapshots as "failed".
+	SnapshotsFail bool `json:"snapshotsFail,omitempty"`
+
+	// EventsMissing loses every new event, and EventDelay only holds them back.
+	EventsMissing     bool     `json:"eventsMissing,omitempty"`
+	EventDelay        Duration `json:"eventDelay,omitempty"`
+	EventsNewestFirst bool     `json:"eventsNewestFirst,omitempty"`
+	// LogNamesInSeconds ends log names in seconds since 1970, not milliseconds.
+	LogNamesInSeconds bool `json:"logNamesInSeconds,omitempty"`
+}
+
+// The values of Behaviour's switches that are not their defaults.
+const (
+	always      = "always"
+	never       = "never"
+	refused2024 = "refused-2024"
+	refused2025 = "refused-2025"
+	refused2026 = "refused-2026"
+	allMinors   = "all"
+	noMinors    = "none"
+	upgraded    = "upgraded"
+	refused     = "refused"
+)

@@ -1,0 +1,200 @@
+package simulator
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Statuses that the simulator itself sets or tests.
+const (
+	statusAvailable = "available"
+	statusUpgrading = "upgrading"
+	statusStopped   = "stopped"
+
+	inSync        = "in-sync"
+	pendingReboot = "pending-reboot"
+
+	replicating = "replicating"
+	terminated  = "terminated"
+
+	multiAZClusterClass = "db.m6gd.large"
+)
+
+// A database is a cluster or an instance.
+type database struct {
+	kind            Kind
+	id, region      string
+	engine, version string
+	status          string
+	// statusChanges lets a timer see that the status it was to end is gone.
+	statusChanges int
+	serial        int
+
+	global  *global
+	cluster *database
+	members []*database
+	// writer marks a cluster's writer instance and a global database's primary.
+	writer      bool
+	source      *database
+	replicas    []*database
+	replication string
+
+	group, options *group
+	applyStatus    string
+	// clusterApplyStatus is how the cluster's group stands on this instance.
+	clusterApplyStatus string
+
+	class, storageType  string
+	storage, maxStorage int
+	backupRetention     int
+	multiAZ, protected  bool
+	serverlessV1        bool
+	capacity            *Capacity
+	uses                []Feature
+	window              window
+	upgradeTakes        Duration
+
+	pending Pending
+	// pendingGroups were sent with the pending version, and wait with it.
+	pendingGroups groupChoice
+	attempt       *attempt
+	maintenance   []Maintenance
+	integrations  []string
+	logs          []logFile
+	tags          map[string]string
+}
+
+func (db *database) arn() string {
+	if db.kind == KindCluster {
+		return arn(db.region, "cluster", db.id)
+	}
+	return arn(db.region, "db", db.id)
+}
+
+func (db *database) resourceID() string {
+	return fmt.Sprintf("%s-SIMULATED%017d", pick(db.kind == KindCluster, "cluster", "db"), db.serial)
+}
+
+// is reports whether name is the database's identifier or ARN.
+func (db *database) is(name string) bool {
+	return strings.EqualFold(name, db.id) || strings.EqualFold(name, db.arn())
+}
+
+func (db *database) isMultiAZCluster() bool {
+	return db.kind == KindCluster && (db.engine == mysql || db.engine == postgres)
+}
+
+// ready reports whether RDS takes changes in the present status.
+func (db *database) ready() bool {
+	return db.status == statusAvailable || db.status == "storage-optimization"
+}
+
+// withMembers is the database followed by its instances, the writer first.
+func (db *database) withMembers() []*database { return append([]*database{db}, db.members...) }
+
+// instances are the machines that the database runs on, the writer first.
+func (db *database) instances() []*database {
+	if db.kind == KindInstance {
+		return []*database{db}
+	}
+	return db.members
+}
+
+// liveReplicas leaves out those whose replication has ended for good.
+func (db *database) liveReplicas() []*database {
+	return where(db.replicas, func(replica *database) bool { return replica.replication != terminated })
+}
+
+func (db *database) setStatus(status string) {
+	db.status = status
+	db.statusChanges++
+}
+
+// hold sets a status that gives way to "available" after d, or never if d is 0.
+func (r *RDS) hold(db *database, status string, d time.Duration) {
+	db.setStatus(status)
+	if d == 0 {
+		return
+	}
+	changes := db.statusChanges
+	r.after(d, func() {
+		if db.statusChanges == changes {
+			db.setStatus(statusAvailable)
+		}
+	})
+}
+
+func (r *RDS) versionOf(db *database) *engineVersion {
+	return r.catalogue.describe(db.engine, db.version)
+}
+
+func (r *RDS) inRegion(kind Kind, region string) []*database {
+	return where(r.databases, func(db *database) bool { return db.kind == kind && db.region == region })
+}
+
+// lookUp finds the database that a parameter of the request names. Another
+// region's is not found, even by ARN.
+func (r *RDS) lookUp(req *request, kind Kind, parameter string) (*database, error) {
+	if err := req.require(parameter); err != nil {
+		return nil, err
+	}
+	name := req.Get(parameter)
+	if db := first(r.inRegion(kind, req.region), func(db *database) bool { return db.is(name) }); db != nil {
+		return db, nil
+	}
+	if kind == KindCluster {
+		return nil, refuse("DBClusterNotFoundFault", "DBCluster %s not found.", name)
+	}
+	return nil, refuse("DBInstanceNotFound", "DBInstance %s not found.", name)
+}
+
+// A global is a global database. Its members are listed primary first.
+type global struct {
+	id               string
+	members          []*database
+	status, failover string
+	tags             map[string]string
+}
+
+func (g *global) primary() *database { return g.members[0] }
+
+func (g *global) arn() string {
+	return fmt.Sprintf("arn:%s:rds::%s:global-cluster:%s", partition(g.primary().region), Account, g.id)
+}
+
+func (r *RDS) globalStatus(g *global) string {
+	if slices.ContainsFunc(g.members, func(member *database) bool {
+		a := member.attempt
+		return a != nil && (r.switches.OneMemberAtATime && a.via == "" || a.via != "" && member.status != statusAvailable)
+	}) {
+		return r.upgradingStatus()
+	}
+	return g.status
+}
+
+func (r *RDS) upgradingStatus() string { return cmp.Or(r.switches.UpgradingStatus, statusUpgrading) }
+
+func (r *RDS) lookUpGlobal(req *request) (*global, error) {
+	if err := req.require("GlobalClusterIdentifier"); err != nil {
+		return nil, err
+	}
+	name := req.Get("GlobalClusterIdentifier")
+	if g := first(r.globals, func(g *global) bool { return fits(name, g.id) || fits(name, g.arn()) }); g != nil {
+		return g, nil
+	}
+	return nil, globalNotFound(name)
+}
+
+func globalNotFound(name string) error {
+	return refuse("GlobalClusterNotFoundFault", "Global cluster '%s' not found", name)
+}
+
+func pick[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}

@@ -1,0 +1,176 @@
+package simulator
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+const maxParametersPerCall = 20
+
+// parameterGroupXML has the names of both kinds; one pair is filled.
+type parameterGroupXML struct {
+	DBParameterGroupName, DBParameterGroupArn               string `xml:",omitempty"`
+	DBClusterParameterGroupName, DBClusterParameterGroupArn string `xml:",omitempty"`
+	DBParameterGroupFamily, Description                     string `xml:",omitempty"`
+}
+
+func (g *group) parameterGroupXML() parameterGroupXML {
+	out := parameterGroupXML{DBParameterGroupFamily: g.family, Description: g.description}
+	if g.kind == KindClusterParameterGroup {
+		out.DBClusterParameterGroupName, out.DBClusterParameterGroupArn = g.name, g.arn()
+	} else {
+		out.DBParameterGroupName, out.DBParameterGroupArn = g.name, g.arn()
+	}
+	return out
+}
+
+func (r *RDS) requestedFamily(req *request) (*engineVersion, error) {
+	family := req.Get("DBParameterGroupFamily")
+	if v := r.catalogue.ofFamily(family); v != nil {
+		return v, nil
+	}
+	return nil, refuse(codeValue, "ParameterGroupFamily %s is not a valid parameter group family", family)
+}
+
+func (r *RDS) createParameterGroup(req *request, kind Kind) (any, error) {
+	v, err := r.requestedFamily(req)
+	if err != nil {
+		return nil, err
+	}
+	g, err := r.createGroup(req, kind, v, "Description")
+	if err != nil {
+		return nil, err
+	}
+	if kind == KindClusterParameterGroup {
+		return struct{ DBClusterParameterGroup parameterGroupXML }{g.parameterGroupXML()}, nil
+	}
+	return struct{ DBParameterGroup parameterGroupXML }{g.parameterGroupXML()}, nil
+}
+
+func (r *RDS) describeParameterGroups(req *request, kind Kind) (any, error) {
+	groups, marker, err := r.listGroups(req, kind, func(*group) bool { return true })
+	rows := mapped(groups, (*group).parameterGroupXML)
+	if kind == KindClusterParameterGroup {
+		return struct {
+			Marker string              `xml:",omitempty"`
+			Groups []parameterGroupXML `xml:"DBClusterParameterGroups>DBClusterParameterGroup"`
+		}{marker, rows}, err
+	}
+	return struct {
+		Marker string              `xml:",omitempty"`
+		Groups []parameterGroupXML `xml:"DBParameterGroups>DBParameterGroup"`
+	}{marker, rows}, err
+}
+
+type parameterXML struct {
+	ParameterName                            string
+	ParameterValue, AllowedValues            string `xml:",omitempty"`
+	Source, ApplyType, ApplyMethod, DataType string
+	IsModifiable                             bool
+}
+
+type parametersXML struct {
+	DBParameterGroupFamily string         `xml:",omitempty"`
+	Marker                 string         `xml:",omitempty"`
+	Parameters             []parameterXML `xml:"Parameters>Parameter"`
+}
+
+func (r *RDS) describeParameters(req *request, kind Kind) (any, error) {
+	g, err := r.lookUpGroup(req, kind)
+	if err != nil {
+		return nil, err
+	}
+	return r.listParameters(req, g)
+}
+
+func (r *RDS) describeDefaultParameters(req *request, kind Kind) (any, error) {
+	v, err := r.requestedFamily(req)
+	if err != nil {
+		return nil, err
+	}
+	list, err := r.listParameters(req, &group{kind: kind, family: v.Family, engine: v.Engine, major: v.Major})
+	list.DBParameterGroupFamily = v.Family
+	return struct{ EngineDefaults parametersXML }{list}, err
+}
+
+func (r *RDS) listParameters(req *request, g *group) (parametersXML, error) {
+	filter, err := req.filters("parameter-name")
+	if err != nil {
+		return parametersXML{}, err
+	}
+	definitions := r.parameterDefinitions(g.kind, g.family, g.engine, g.major)
+	// What a scenario put in a group is shown, even where no call could have.
+	for _, name := range slices.Sorted(maps.Keys(g.parameters)) {
+		if !slices.ContainsFunc(definitions, func(p ParameterDefinition) bool { return p.Name == name }) {
+			definitions = append(definitions, ParameterDefinition{Name: name})
+		}
+	}
+	var rows []parameterXML
+	for _, p := range definitions {
+		row := parameterXML{
+			ParameterName: p.Name, ParameterValue: p.Default, AllowedValues: p.AllowedValues, Source: "engine-default",
+			ApplyType: pick(p.Static, "static", "dynamic"), ApplyMethod: pendingReboot,
+			DataType: cmp.Or(p.DataType, "string"), IsModifiable: !p.Unmodifiable,
+		}
+		// A value equal to the default does not count as the user's.
+		if value, set := g.parameters[p.Name]; set && value != p.Default {
+			row.ParameterValue, row.Source, row.ApplyMethod = value, "user", pick(p.Static, pendingReboot, "immediate")
+		}
+		if req.wants("Source", row.Source) && filter.pass("parameter-name", p.Name) {
+			rows = append(rows, row)
+		}
+	}
+	rows, marker, err := page(r, req, rows, usualPageLimit)
+	return parametersXML{Marker: marker, Parameters: rows}, err
+}
+
+func (r *RDS) modifyParameterGroup(req *request, kind Kind) (any, error) {
+	g, err := r.lookUpGroup(req, kind)
+	items := req.items("Parameters", "Parameter")
+	switch {
+	case err != nil:
+		return nil, err
+	case !g.custom():
+		return nil, refuse(codeValue, "Cannot modify a default parameter group.")
+	case len(items) == 0 || len(items) > maxParametersPerCall:
+		return nil, refuse(codeValue, "Between 1 and %d parameters can be modified in a single request.", maxParametersPerCall)
+	}
+
+	definitions := r.parameterDefinitions(kind, g.family, g.engine, g.major)
+	values := pick(r.switches.PartialBatches, g.parameters, ownCopy(g.parameters))
+	needsReboot := false
+	for _, item := range items {
+		name, value, method := req.Get(item+".ParameterName"), req.Get(item+".ParameterValue"), req.Get(item+".ApplyMethod")
+		if err := checkParameter(definitions, name, value, method); err != nil {
+			return nil, err
+		}
+		needsReboot = needsReboot || method == pendingReboot && values[name] != value
+		values[name] = value
+	}
+	g.parameters = values
+	for _, db := range where(r.databases, func(db *database) bool { return needsReboot && db.group == g }) {
+		r.awaitReboot(db)
+	}
+	if kind == KindClusterParameterGroup {
+		return parameterGroupXML{DBClusterParameterGroupName: g.name}, nil
+	}
+	return parameterGroupXML{DBParameterGroupName: g.name}, nil
+}
+
+func checkParameter(definitions []ParameterDefinition, name, value, method string) error {
+	p := first(definitions, func(p ParameterDefinition) bool { return p.Name == name })
+	switch {
+	case p.Name == "":
+		return refuse(codeValue, "Could not find parameter with name: %s", name)
+	case p.Unmodifiable:
+		return refuse(codeValue, "The parameter %s cannot be modified.", name)
+	case method != "immediate" && method != pendingReboot:
+		return refuse(codeValue, "The ApplyMethod of %s must be immediate or pending-reboot.", name)
+	case p.Static && method != pendingReboot:
+		return refuse(codeCombination, "cannot use immediate apply method for static parameter")
+	case !p.allows(value):
+		return refuse(codeValue, "Invalid parameter value: %s for: %s allowed values are: %s", value, name, p.AllowedValues)
+	}
+	return nil
+}
