@@ -249,7 +249,7 @@ var postgresCauses = causeTable{
 }
 
 const (
-	dependants   = "Drop the views and indexes on them first; a materialized view must be dropped and recreated instead."
+	dependants   = "Drop any views on the columns first. A materialized view cannot be altered: drop it, and recreate it later."
 	recreateView = "Save the view's definition, drop it, and recreate it for the new version after the upgrade. " +
 		"A restore stops at its first error, so look for other views like it."
 )

@@ -22,6 +22,8 @@ type mysqlErrorParser struct {
 	run mysqlRun
 	// failed is the last run that gave up, and upgraded the last that finished an upgrade.
 	failed, upgraded mysqlRun
+	// lastError is the latest error of a server that is ready.
+	lastError []byte
 }
 
 func (*mysqlErrorParser) opens(line []byte) bool {
@@ -41,7 +43,9 @@ func splitMySQLLine(line []byte) (level, message []byte) {
 	}
 	level, message, _ = bytes.Cut(line[open+1:], []byte("] "))
 	if !hasPrefix(message, "[MY-") {
-		if thread := bytes.Fields(line[:open]); len(thread) < 2 || bytes.ContainsAny(thread[len(thread)-1], ":-") || !isDigit(line[open-2]) {
+		// The thread's number tells MySQL 5.7 from the many programs that log "TIME [ERROR]".
+		before := bytes.TrimRight(line[:open], " ")
+		if time := bytes.TrimRight(before, "0123456789"); len(time) == len(before) || !hasSuffix(time, " ") {
 			return nil, nil
 		}
 		return level, message
@@ -58,18 +62,11 @@ func (p *mysqlErrorParser) read(line []byte) {
 	level, message := splitMySQLLine(line)
 	switch string(level) {
 	case "ERROR":
-		if p.run.ready {
-			return
-		}
-		p.run.errors.add(keep(line))
-		if p.run.aborted == "" && hasPrefix(message, "Aborting", "Failed to Populate DD", "Data Dictionary initialization failed", "Failed to upgrade server") {
-			p.run.aborted = keep(line)
-		}
-	case "Warning":
-		if p.run.upgrading && !p.run.ready && contains(message, "iew") {
+		p.readError(line, message)
+	case "Warning", "System", "Note":
+		if level[0] == 'W' && p.run.upgrading && !p.run.ready && contains(message, "iew") {
 			p.run.warnings.add(keep(line))
 		}
-	case "System", "Note":
 		p.readProgress(message)
 	default:
 		if !p.run.ready && p.run.aborted == "" && contains(line, "mysqld got signal") {
@@ -78,8 +75,30 @@ func (p *mysqlErrorParser) read(line []byte) {
 	}
 }
 
+func (p *mysqlErrorParser) readError(line, message []byte) {
+	givesUp := hasPrefix(message, "Aborting", "Failed to Populate DD", "Data Dictionary initialization failed", "Failed to upgrade server")
+	if p.run.ready {
+		if !givesUp {
+			p.lastError = append(p.lastError[:0], line[:min(len(line), maxKept)]...)
+			return
+		}
+		// A server that refuses its parameters gives up before it logs that it is starting.
+		last := string(p.lastError)
+		if p.endRun(); last != "" {
+			p.run.errors.add(last)
+		}
+	}
+	p.run.errors.add(keep(line))
+	if givesUp && p.run.aborted == "" {
+		p.run.aborted = keep(line)
+	}
+}
+
 func (p *mysqlErrorParser) readProgress(message []byte) {
 	switch {
+	case hasPrefix(message, "Aborted connection", "Access denied", "IP address "):
+		// Only a running server has clients, so a rotated log that starts here shows no upgrade.
+		p.run.ready = p.run.ready || p.run.aborted == "" && !p.run.upgrading
 	case hasPrefix(message, "Starting upgrade of data directory", "Data dictionary upgrading", "Server upgrade from"):
 		if p.run.ready || p.run.aborted != "" {
 			p.endRun()
@@ -89,6 +108,8 @@ func (p *mysqlErrorParser) readProgress(message []byte) {
 	case contains(message, " starting as process"):
 		p.endRun()
 		p.run.version = between(message, "(mysqld ", ")")
+	case p.run.ready && contains(message, "Shutdown complete"):
+		p.endRun()
 	case contains(message, "ready for connections"):
 		if p.run.aborted != "" {
 			p.endRun()
@@ -118,7 +139,7 @@ func (p *mysqlErrorParser) endRun() {
 			p.failed, p.upgraded = r, mysqlRun{}
 		}
 	}
-	p.run = mysqlRun{}
+	p.run, p.lastError = mysqlRun{}, p.lastError[:0]
 }
 
 func (p *mysqlErrorParser) finish(d *Diagnosis, source string) bool {
@@ -133,6 +154,7 @@ func (p *mysqlErrorParser) finish(d *Diagnosis, source string) bool {
 	case p.failed.upgrading:
 		d.add(withoutVerdict(p.failed, source)...)
 	case p.upgraded.ready:
+		d.completed = true
 		for _, o := range append(explainErrors(p.upgraded.errors, source), explainErrors(p.upgraded.warnings, source)...) {
 			o.severity = upgrade.Warning
 			d.add(o)

@@ -21,7 +21,7 @@ var (
 		regexp.MustCompile(`(?:entry|data) for (?P<database>[^.]+)\.(?P<object>.+?)\.?$`),
 		regexp.MustCompile(`from (?P<mention>\S+)\.(?:frm|TRG) file`),
 		regexp.MustCompile("(?i)(?:table|view|program|name|for) ['`](?P<database>[^'`./]+)[./](?P<object>[^'`#]+)[^'`]*['`]"),
-		regexp.MustCompile("(?i)(?:table|view|trigger|column|index|schema|database|tablespace|constraint|key|plugin|engine|function|name) ['`](?P<mention>[^'`]+)['`]"),
+		regexp.MustCompile("(?i)(?:table|view|trigger|column|index|schema|database|tablespace|constraint|key|plugin|function|name) ['`](?P<mention>[^'`]+)['`]"),
 	}
 	errorCode    = regexp.MustCompile(`\[MY-\d+\]`)
 	quotedText   = regexp.MustCompile("'[^']*'|`[^`]*`|\\d+")
@@ -51,9 +51,7 @@ func explainErrors(lines sample[string], source string) []observation {
 		}
 		o := &observations[len(observations)-1]
 		o.capture(message, "")
-		if message != "Unknown storage engine 'partition'" {
-			o.objects.add(mysqlObjects(message)...)
-		}
+		o.objects.add(mysqlObjects(message)...)
 	}
 	if n := len(observations); n > 0 {
 		observations[n-1].objects.omitted += lines.dropped

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ type objectList struct {
 	bare bool
 }
 
+// stampedList is how RDS names a list, whichever check wrote it.
+var stampedList = regexp.MustCompile(`\.txt\.\d+$`)
+
 // listName returns pg_upgrade's name for a list, without the timestamp that RDS appends.
 func listName(fileName string) string {
 	name := listFile.FindString(baseName(fileName))
@@ -35,7 +39,7 @@ func (d *Diagnosis) addBareList(source string, lines []string, omitted int) bool
 	const maxIdentifier = 63
 	name := listName(source)
 	list := objectList{source: source, name: name, cause: postgresCauses.forList(name), evidence: lines}
-	list.bare = list.cause == nil
+	list.bare = list.cause == nil && !stampedList.MatchString(source)
 	if list.bare && (omitted > 0 || slices.ContainsFunc(lines, func(line string) bool { return len(line) > maxIdentifier })) {
 		return false
 	}

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 )
@@ -99,7 +98,7 @@ func (e *pgError) observe(source string) observation {
 	}
 	if c == nil && blamed.name == "" {
 		for _, name := range quotedNames(message) {
-			name.database = cmp.Or(name.database, e.database)
+			name.database = e.database
 			o.objects.add(name)
 		}
 	}

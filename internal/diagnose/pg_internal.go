@@ -209,6 +209,9 @@ func failedCheck(source, title, step string, message []string) observation {
 	c := cmp.Or(postgresCauses.forList(list), postgresCauses.match(text, title))
 	o := observe(c, source, cmp.Or(title, text), squeeze(step))
 	o.list = list
+	if c != nil && c.advisory {
+		o.severity = upgrade.Warning
+	}
 	for _, line := range message {
 		if !strings.HasSuffix(step, line) {
 			o.quote(line)

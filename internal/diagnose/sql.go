@@ -12,6 +12,7 @@ func script(c *cause, objects objectSet, limit int) string {
 	if c.sql == nil {
 		return ""
 	}
+	perDatabase := slices.Contains(postgresCauses, c)
 	var lines []string
 	database, written, left := "", 0, objects.omitted
 	for _, o := range objects.items {
@@ -19,7 +20,7 @@ func script(c *cause, objects objectSet, limit int) string {
 			continue
 		}
 		statement := c.sql(o)
-		if statement != "" && slices.Contains(postgresCauses, c) && o.database != "" && o.database != database {
+		if statement != "" && perDatabase && o.database != "" && o.database != database {
 			statement = connect(o.database) + "\n" + statement
 		}
 		switch {
