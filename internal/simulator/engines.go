@@ -125,8 +125,9 @@ func (v *engineVersion) supports(feature Feature) bool {
 		return v.Engine == auroraPostgres
 	case FeatureParallelQuery:
 		return v.Engine == auroraMySQL
+	default:
+		return true
 	}
-	return true
 }
 
 // otherEngines stands in for the engines whose upgrade paths catalogue.json

@@ -25,8 +25,13 @@ func (r *RDS) answerWithFaults(req *request) reply {
 			partition(req.region), Account, req.action))
 	case Refuse:
 		return failWith(http.StatusBadRequest, codeCombination, "The request was refused.")
+	default:
+		return r.answerUnreliably(req, fault)
 	}
+}
 
+// answerUnreliably lets the call through, though its reply may be old or lost.
+func (r *RDS) answerUnreliably(req *request, fault CallFault) reply {
 	remember := !isWrite(req.action) &&
 		slices.ContainsFunc(r.scenario.Faults.Calls, func(f CallFault) bool { return f.Kind == StaleRead })
 	key := req.region + " " + req.Encode()

@@ -30,8 +30,9 @@ func (g *group) arn() string {
 		return arn(g.region, "og", g.name)
 	case KindClusterParameterGroup:
 		return arn(g.region, "cluster-pg", g.name)
+	default:
+		return arn(g.region, "pg", g.name)
 	}
-	return arn(g.region, "pg", g.name)
 }
 
 func parameterKind(of Kind) Kind {
@@ -95,8 +96,9 @@ func nameParameter(kind Kind) string {
 		return "OptionGroupName"
 	case KindClusterParameterGroup:
 		return "DBClusterParameterGroupName"
+	default:
+		return "DBParameterGroupName"
 	}
-	return "DBParameterGroupName"
 }
 
 func (r *RDS) lookUpGroup(req *request, kind Kind) (*group, error) {
@@ -157,8 +159,9 @@ func (s *Scenario) groups(kind Kind) []Group {
 		return s.OptionGroups
 	case KindClusterParameterGroup:
 		return s.ClusterParameterGroups
+	default:
+		return s.ParameterGroups
 	}
-	return s.ParameterGroups
 }
 
 // attachedGroup returns the group that a database names, building it if need be.
