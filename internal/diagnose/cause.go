@@ -3,6 +3,7 @@ package diagnose
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -53,14 +54,7 @@ func (t causeTable) forList(name string) *cause {
 
 // anyOf compiles a cause's wordings, ignoring case.
 func anyOf(wordings ...string) *regexp.Regexp {
-	pattern := "(?i)"
-	for i, w := range wordings {
-		if i > 0 {
-			pattern += "|"
-		}
-		pattern += "(?:" + w + ")"
-	}
-	return regexp.MustCompile(pattern)
+	return regexp.MustCompile("(?i)" + strings.Join(wordings, "|"))
 }
 
 // captures returns an object for each match of the pattern that names one.

@@ -161,7 +161,8 @@ var mysqlCauses = causeTable{
 		code:    "dictionary-inconsistency",
 		summary: "InnoDB's dictionary and the tables' definitions disagree.",
 		fix:     "Dump, drop and reload the tables. If that fails, ask AWS Support.",
-		pattern: anyOf(`schema ?Inconsistenc`, `engineMixup`, `MismatchedMetadata`, `Column definition mismatch`, `checkTableMysqlSchema`, `belong to a different engine`),
+		pattern: anyOf(`schema ?Inconsistenc`, `engineMixup`, `MismatchedMetadata`, `Column definition mismatch`, `checkTableMysqlSchema`, `belong to a different engine`,
+			`Cannot open datafile for read-only: '\./[^/]+/`),
 	},
 	tableNeedsRepair,
 

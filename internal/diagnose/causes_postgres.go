@@ -119,6 +119,18 @@ var postgresCauses = causeTable{
 		sql:     dropView,
 	},
 	{
+		code:    "grant-on-removed-catalog-object",
+		summary: "Privileges were granted or revoked on a system function, view or column that the new version does not have.",
+		fix:     "Undo the quoted GRANT or REVOKE, so that the object has its default privileges again.",
+		pattern: anyOf(`^ACL: (?:function|relation|column) .* does not exist`),
+	},
+	{
+		code:    "object-on-removed-function",
+		summary: "A default, constraint, index or other definition calls a function or an operator that the new version does not have.",
+		fix:     "Drop or rewrite the part of the object that the quoted lines show, and restore it for the new version after the upgrade.",
+		pattern: anyOf(`^[A-Z ]+: (?:function .* does not exist|operator does not exist)`),
+	},
+	{
 		code:    "isn-bigint-mismatch",
 		summary: "The isn extension is in use, and the two versions pass bigint values differently.",
 		fix:     "Dump the tables that use isn, drop the extension, and restore them after the upgrade.",
@@ -202,10 +214,11 @@ var postgresCauses = causeTable{
 	},
 	{
 		code:    "bad-parameter",
-		summary: "The new server could not start with its parameters: one is unknown to it, or has a value that it refuses.",
+		summary: "A parameter is unknown to the new version, or has a value that it refuses.",
 		fix:     "Reset or correct the parameter in the new version's parameter group. If a role or a database sets it, use ALTER ROLE or ALTER DATABASE ... RESET.",
 		pattern: anyOf(`unrecognized configuration parameter "(?P<object>[^"]+)"`, `(?:invalid value|outside the valid range) for parameter "(?P<object>[^"]+)"`,
-			`parameter "(?P<object>[^"]+)" requires a`, `configuration file ".*" contains errors`),
+			`parameter "(?P<object>[^"]+)" requires a`, `requires "?(?P<object>wal_level)`, `cannot be enabled when "?(?P<object>wal_level)`,
+			`configuration file ".*" contains errors`),
 	},
 	{
 		code:    "cluster-settings-mismatch",

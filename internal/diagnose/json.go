@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"bytes"
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,12 +15,13 @@ const maxDepth = 8
 
 // A jsonRecord is an object being read: a check, one of its problems, or an event.
 type jsonRecord struct {
-	check    mysqlCheck
-	status   string
-	listed   bool // it has detectedProblems
-	level    string
-	dbObject string
-	event    upgrade.Event
+	check  mysqlCheck
+	status string
+	listed bool // it has detectedProblems
+	level  upgrade.Severity
+	// dbObject and description are as written: a log may hold millions, and few are kept.
+	dbObject, description []byte
+	event                 upgrade.Event
 }
 
 // A jsonParser reads Aurora MySQL's upgrade-prechecks.log and the output of describe-events.
@@ -64,15 +66,15 @@ func (p *jsonParser) member(key, value []byte) {
 	case "title":
 		r.check.title = unescape(value)
 	case "description":
-		r.check.description = unescape(value)
+		r.description = append(r.description[:0], value...)
 	case "status":
 		r.status = string(value)
 	case "detectedProblems":
 		r.listed, p.recognised = true, true
 	case "level":
-		r.level = string(value)
+		r.level = cmp.Or(levelOf(value), upgrade.Warning)
 	case "dbObject":
-		r.dbObject, p.recognised = unescape(value), true
+		r.dbObject, p.recognised = append(r.dbObject[:0], value...), true
 	case "checksPerformed", "auroraServerVersion":
 		p.begun, p.recognised = true, true
 	case "errorCount":
@@ -99,28 +101,38 @@ func (p *jsonParser) close(cut bool) {
 		p.tooDeep--
 		return
 	}
-	r := p.stack[p.depth]
-	p.stack[p.depth] = jsonRecord{}
+	r := &p.stack[p.depth]
 	p.depth = max(0, p.depth-1)
+	parent := &p.stack[p.depth]
+	var orphaned mysqlCheck
 	switch {
 	case r.event.Message != "":
 		p.events.add(r.event)
+	case r.level != "" && r == parent: // its check, whose start is missing, takes its place
+		orphaned = r.check
+		orphaned.addProblem(r.level, r.dbObject, r.description, unescape)
 	case r.level != "":
-		p.stack[p.depth].check.addProblem(levelOf(r.level), r.dbObject, r.check.description)
+		parent.check.addProblem(r.level, r.dbObject, r.description, unescape)
+	case len(r.check.problems) > 0 || r.check.id != "" && r.check.title != "":
+		p.closeCheck(r, cut)
+	}
+	*r = jsonRecord{check: orphaned, dbObject: r.dbObject[:0], description: r.description[:0]}
+}
+
+func (p *jsonParser) closeCheck(r *jsonRecord, cut bool) {
+	switch level := levelOf(r.description); {
 	case len(r.check.problems) > 0:
-		p.checks.add(r.check)
-	case r.check.id == "" || r.check.title == "":
 	case strings.EqualFold(r.status, "ERROR"):
 		r.check.died, p.recognised = true, true
-		p.checks.add(r.check)
-	case cut || !r.listed && r.status == "":
+	case level != "" && (cut || !r.listed && r.status == ""):
 		// A check cut off before its problems, or one left to the reader, has only its description's level.
-		if level := levelOf(r.check.description); level != "" {
-			r.check.addProblem(level, "", r.check.description)
-			p.checks.add(r.check)
-			p.recognised = true
-		}
+		r.check.addProblem(level, nil, r.description, unescape)
+		p.recognised = true
+	default:
+		return
 	}
+	r.check.description = unescape(r.description)
+	p.checks.add(r.check)
 }
 
 func (p *jsonParser) finish(d *Diagnosis, source string) bool {

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -26,14 +27,14 @@ type problemGroup struct {
 }
 
 // levelOf reads the level at the start of a text, as in "Error" or "Warning: ...".
-func levelOf(text string) upgrade.Severity {
-	word, _, _ := strings.Cut(text[:min(len(text), len("warning:"))], ":")
-	switch {
-	case strings.EqualFold(word, "error"):
+func levelOf(text []byte) upgrade.Severity {
+	word, _, _ := bytes.Cut(text[:min(len(text), len("warning:"))], []byte(":"))
+	switch string(word) {
+	case "Error", "ERROR", "error":
 		return upgrade.Blocker
-	case strings.EqualFold(word, "warning"):
+	case "Warning", "WARNING", "warning":
 		return upgrade.Warning
-	case strings.EqualFold(word, "notice"), strings.EqualFold(word, "note"):
+	case "Notice", "NOTICE", "notice":
 		return upgrade.Info
 	default:
 		return ""
@@ -50,14 +51,20 @@ func (c *mysqlCheck) group(level upgrade.Severity) *problemGroup {
 	return &c.problems[len(c.problems)-1]
 }
 
-func (c *mysqlCheck) addProblem(level upgrade.Severity, name, description string) {
+// addProblem decodes the name and the description only while there is room for them.
+func (c *mysqlCheck) addProblem(level upgrade.Severity, rawName, rawDescription []byte, decode func([]byte) string) {
 	g := c.group(level)
-	g.count++
+	if g.count++; g.objects.full() {
+		g.objects.omitted++
+		return
+	}
+	name := decode(rawName)
 	if name == "all" { // the server as a whole
 		name = ""
 	}
 	g.objects.add(object{name: name[:min(len(name), maxNameLength)]})
 	if len(g.evidence) < maxEvidence {
+		description := decode(rawDescription)
 		g.descriptions = append(g.descriptions, description)
 		g.evidence = append(g.evidence, strings.TrimPrefix(name+": "+description, ": "))
 	}
@@ -110,8 +117,11 @@ func (d *Diagnosis) addChecks(checks []mysqlCheck, source string, errorCount int
 			o.severity = cmp.Or(g.level, upgrade.Warning)
 			o.quote(g.evidence...)
 			o.objects = g.objects
-			if len(o.objects.items) == 0 {
-				o.capture(strings.Join(g.descriptions, "\n"), "")
+			if len(o.objects.items) == 0 { // some checks name their objects only in passing
+				for _, description := range g.descriptions {
+					o.capture(description, "")
+					o.objects.add(mysqlObjects(description)...)
+				}
 			}
 			if o.cause == nil {
 				if c.title != "" && c.id != "" {

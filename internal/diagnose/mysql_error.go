@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -165,14 +166,14 @@ func (p *mysqlErrorParser) finish(d *Diagnosis, source string) bool {
 	return true
 }
 
-// withoutVerdict explains a run whose end is not in the file. An upgrade survives a failed repair,
-// and outside an upgrade an unknown error may be an everyday one.
+// withoutVerdict explains a run whose end is not in the file. An upgrade survives a failed repair
+// or a broken view, and outside an upgrade an unknown error may be an everyday one.
 func withoutVerdict(run mysqlRun, source string) []observation {
 	observations := explainErrors(run.errors, source)
 	for i, o := range observations {
 		switch {
 		case isFailureLog(source):
-		case o.cause == tableNeedsRepair:
+		case o.cause == tableNeedsRepair || strings.HasPrefix(o.headline, "Error in parsing View"):
 			observations[i].severity = upgrade.Warning
 		case o.cause == nil && !run.upgrading:
 			observations[i].weight, observations[i].incidental = suspect, true

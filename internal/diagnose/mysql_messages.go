@@ -10,7 +10,7 @@ var (
 	// fallout follows from any failure, and says nothing about which.
 	fallout = anyOf(`^Aborting`, `^Failed to (?:Populate DD|initialize (?:DD Storage|builtin|plugins|dynamic)|shutdown components|upgrade server)`,
 		`^Data Dictionary initialization failed`, `^Plugin (?:initialization aborted|'\w+' (?:init function|registration))`, `^The designated data directory`,
-		`^Operating system error number`, `^The error means`, `^Found \.frm file with same name`)
+		`^Operating system error number`, `^The error means`, `^Got error \d+ from SE while`, `^Found \.frm file with same name`)
 	// sequel names the table in which the error before it arose.
 	sequel = anyOf(`^Error in (?:Creating DD entry|fixing SE data|reading file|creating TABLE_SHARE|parsing Triggers from|creating stored program)`, `^Can't find file`)
 	// mysqlObject holds the ways in which the server spells an object, the most exact first.

@@ -14,6 +14,8 @@ import (
 type prePatchParser struct {
 	checks  checkList
 	section mysqlCheck
+	// level is the one that the section's description starts with, if any.
+	level upgrade.Severity
 	// clean is set for a section that found nothing, or could not look.
 	clean bool
 	// wrapping is set while a line may continue the last problem.
@@ -68,8 +70,7 @@ func (p *prePatchParser) readBody(line []byte, wrapping bool) {
 	name, problem, found := bytes.Cut(line, []byte(" - "))
 	switch {
 	case found && bytes.Count(name, []byte(" ")) <= maxSpacesInName:
-		description := keep(problem)
-		p.section.addProblem(cmp.Or(levelOf(description), levelOf(p.section.description)), keep(name), description)
+		p.section.addProblem(cmp.Or(levelOf(problem), p.level), name, problem, keep)
 		p.wrapping = true
 	case wrapping:
 		if g := &p.section.problems[len(p.section.problems)-1]; g.count <= maxEvidence && len(g.evidence[g.count-1]) < maxKept {
@@ -77,6 +78,7 @@ func (p *prePatchParser) readBody(line []byte, wrapping bool) {
 		}
 		p.wrapping = true
 	case len(p.section.description) < maxKept:
+		p.level = cmp.Or(p.level, levelOf(line))
 		p.section.description = strings.TrimSpace(p.section.description + " " + keep(line))
 	}
 }
@@ -84,12 +86,12 @@ func (p *prePatchParser) readBody(line []byte, wrapping bool) {
 func (p *prePatchParser) endSection() {
 	s := p.section
 	if len(s.problems) == 0 && s.description != "" && !p.clean {
-		s.addProblem(levelOf(s.description), "", s.description)
+		s.addProblem(p.level, nil, []byte(s.description), keep)
 	}
 	if len(s.problems) > 0 {
 		p.checks.add(s)
 	}
-	p.section, p.clean = mysqlCheck{}, false
+	p.section, p.level, p.clean = mysqlCheck{}, "", false
 }
 
 var (

@@ -72,13 +72,17 @@ func (e *pgError) object() object {
 }
 
 func (e *pgError) observe(source string) observation {
+	if e.database == "template1" { // where pg_upgrade tries libraries and restores roles, whoever uses them
+		e.database = ""
+	}
 	message := position.ReplaceAllString(e.message, "")
 	blamed := e.object()
 	text := message
 	switch library, isLoad := strings.CutPrefix(e.statement, "LOAD '"); {
 	case isLoad:
 		text = "LOAD: " + strings.TrimRight(library, "';")
-		e.database = "" // pg_upgrade tries every library in template1
+	case strings.HasPrefix(e.statement, "GRANT ") || strings.HasPrefix(e.statement, "REVOKE "):
+		text = "ACL: " + message
 	case blamed.kind != "":
 		text = blamed.kind + ": " + message
 	case e.fatal:

@@ -59,7 +59,7 @@ func (p *pgInternalParser) read(line []byte) {
 	switch {
 	case hasPrefix(text, "Performing Consistency Checks"):
 		*p = pgInternalParser{whole: true}
-	case len(text) == 0 || p.completed || hasPrefix(text, "---"):
+	case len(text) == 0 || p.completed || hasPrefix(text, "---", "executing: "):
 	case hasPrefix(text, "Upgrade Complete", "*Clusters are compatible*"):
 		p.endStep()
 		p.completed = true
@@ -74,7 +74,7 @@ func (p *pgInternalParser) read(line []byte) {
 		p.step = append(p.step, line[:min(len(line), maxKept)]...)
 		p.noteStatus(line[bytes.LastIndexByte(line, ' ')+1:])
 	case isFailureMark(text) || string(text) == "fatal":
-		if !hasPrefix(text, "Failure, exiting") && p.output.dropped() > 0 {
+		if !hasPrefix(text, "Failure, exiting") && p.output.added > maxEvidence {
 			p.output.reset() // verbose output, with the message still to come
 		}
 		p.failed = true
@@ -207,15 +207,10 @@ func failedCheck(source, title, step string, message []string) observation {
 	text := squeeze(strings.Join(message, " "))
 	list := listFile.FindString(text)
 	c := cmp.Or(postgresCauses.forList(list), postgresCauses.match(text, title))
-	o := observe(c, source, cmp.Or(title, text), squeeze(step))
+	o := observe(c, source, cmp.Or(title, text), stepEvidence(step, message)...)
 	o.list = list
 	if c != nil && c.advisory {
 		o.severity = upgrade.Warning
-	}
-	for _, line := range message {
-		if !strings.HasSuffix(step, line) {
-			o.quote(line)
-		}
 	}
 	if c == nil && len(text) > len("fatal") {
 		o.advice = "pg_upgrade says: " + strings.TrimPrefix(text, "fatal ")
@@ -231,12 +226,7 @@ func fatalError(source, title, step string, message []string) observation {
 		message = message[first:]
 	}
 	text := strings.Join(message, " ")
-	o := observe(postgresCauses.match(text), source, "", squeeze(step))
-	for _, line := range message {
-		if !strings.HasSuffix(step, line) {
-			o.quote(line)
-		}
-	}
+	o := observe(postgresCauses.match(text), source, "", stepEvidence(step, message)...)
 	message = slices.DeleteFunc(slices.Clone(message), func(line string) bool { return isFailureMark([]byte(line)) })
 	switch log := otherLog.FindString(text); {
 	case o.cause != nil:
@@ -252,6 +242,11 @@ func fatalError(source, title, step string, message []string) observation {
 		o.objects.add(quotedNames(text)...)
 	}
 	return o
+}
+
+// stepEvidence is the step's line and the message, less the part of it that stood on that line.
+func stepEvidence(step string, message []string) []string {
+	return append([]string{squeeze(step)}, filter(message, func(line string) bool { return !strings.HasSuffix(step, line) })...)
 }
 
 var quotedName = regexp.MustCompile(`(?:^|[\s(])"(?P<mention>[^"/\s][^"/]*)"`)

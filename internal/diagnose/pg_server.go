@@ -9,6 +9,8 @@ type pgServerParser struct {
 	// open is the error that the following lines continue, and inSQL whether they are its statement.
 	open  *pgError
 	inSQL bool
+	// database is that of the last error, and shared by those that follow in it.
+	database string
 	// upgrading is set by pg_ctl's lines, which tell this log from a server's everyday one.
 	upgrading bool
 	// lastResort is pg_ctl's own complaint, for when the server left none.
@@ -29,7 +31,7 @@ func isPgCtl(line []byte) bool {
 
 // splitServerLine splits "PREFIX[pid]:LEVEL:  message". The level is nil for any other line.
 func splitServerLine(line []byte) (prefix, level, message []byte) {
-	end := bytes.Index(line[:min(len(line), 512)], []byte(": "))
+	end := firstLabelEnd(line[:min(len(line), maxKept)])
 	start := end
 	for start > 0 && 'A' <= line[start-1] && line[start-1] <= 'Z' {
 		start--
@@ -38,6 +40,20 @@ func splitServerLine(line []byte) (prefix, level, message []byte) {
 		return nil, nil, nil
 	}
 	return line[:start], line[start:end], trimIndent(line[end+1:])
+}
+
+// firstLabelEnd is the index of the first ": ", or -1. A prefix has far fewer spaces than colons.
+func firstLabelEnd(line []byte) int {
+	for at := 1; at < len(line); at++ {
+		space := bytes.IndexByte(line[at:], ' ')
+		if space < 0 {
+			break
+		}
+		if at += space; line[at-1] == ':' {
+			return at - 1
+		}
+	}
+	return -1
 }
 
 func (p *pgServerParser) read(line []byte) {
@@ -84,12 +100,15 @@ func (p *pgServerParser) begin(line, prefix, message []byte, fatal bool) {
 		return
 	}
 	kept := keep(line)
-	p.open = p.errors.add(pgError{line: kept, message: kept[min(len(line)-len(message), len(kept)):], database: string(database), fatal: fatal})
+	if string(database) != p.database {
+		p.database = string(database)
+	}
+	p.open = p.errors.add(pgError{line: kept, message: kept[min(len(line)-len(message), len(kept)):], database: p.database, fatal: fatal})
 }
 
 // session reads RDS's prefix, which ends in ":user@database:[pid]:".
 func session(prefix []byte) (user, database []byte) {
-	at, end := bytes.IndexByte(prefix, '@'), bytes.LastIndex(prefix, []byte(":["))
+	at, end := bytes.IndexByte(prefix, '@'), bytes.LastIndexByte(prefix, '[')-1
 	if at < 0 || end < at {
 		return nil, nil
 	}

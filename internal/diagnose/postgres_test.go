@@ -123,6 +123,12 @@ var postgresExamples = []example{
 		says: []string{`operator class "x" is gone`},
 	},
 	{
+		name: "grant on a removed function",
+		files: one("pg_restore: error: could not execute query: ERROR:  function pg_catalog.pg_start_backup(text) does not exist\n" +
+			"Command was: GRANT ALL ON FUNCTION \"pg_catalog\".\"pg_start_backup\"(\"label\" \"text\") TO \"app\";\n"),
+		want: []string{"blocker grant-on-removed-catalog-object: pg_catalog.pg_start_backup"},
+	},
+	{
 		name: "a crash gives way to its cause",
 		files: []file{
 			{"dump", "pg_restore: error: could not execute query: server closed the connection unexpectedly\n"},
