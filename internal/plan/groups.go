@@ -115,6 +115,11 @@ func (d *draft) carry(h *holding, hop upgrade.Hop, last bool) {
 			h.Group.Name = "default." + to.Name
 		}
 	default:
+		if _, read := d.Settings[h.origin]; !read {
+			d.findings.Add(upgrade.Block(upgrade.GroupUnusable, h.origin.Name,
+				fmt.Sprintf("The %s %s in %s cannot be read, so its settings would be lost.", noun(kind), h.origin.Name, region),
+				"Let the caller read it, or name a ready group in the request.", h.origin.Name))
+		}
 		if known {
 			var findings upgrade.Findings
 			h.settings, findings = Carry(h.origin, h.settings, offer, hop.Family, d.Request.DropParameters)

@@ -27,6 +27,19 @@ func Paid(a upgrade.Attachment, now time.Time) (key, value string) {
 	return "stepup:owed:" + string(a.Group.Kind) + ":" + a.Node, now.UTC().Format(time.RFC3339)
 }
 
+// NotedOn returns the hop's attachments that a carried group's tags remember: its own, and, on the
+// first such group of a region, those of ready and default groups, which are not ours to tag.
+func NotedOn(hop upgrade.Hop, group upgrade.Group) []*upgrade.Attachment {
+	first := slices.IndexFunc(hop.Groups, func(a upgrade.Attachment) bool { return a.Source != "" && a.Group.Region == group.Region })
+	var noted []*upgrade.Attachment
+	for i, a := range hop.Groups {
+		if a.Group == group || a.Source == "" && a.Group.Region == group.Region && hop.Groups[first].Group == group {
+			noted = append(noted, &hop.Groups[i])
+		}
+	}
+	return noted
+}
+
 // Owed returns the attachments that earlier runs promised for the members' present major, and that
 // are not in effect. A node that its owner has since given a group of their own is owed nothing.
 func Owed(f Facts) []upgrade.Attachment {

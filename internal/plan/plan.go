@@ -28,7 +28,7 @@ func Make(f Facts) (upgrade.Plan, upgrade.Findings) {
 	d.checkAhead()
 	d.checkStranded()
 	if len(d.Steps) > 0 || findings.Blocked() {
-		d.findings.Add(Readiness(f.Database, d.Plan, d.concerned())...)
+		d.findings.Add(Readiness(f.Database, d.Plan)...)
 		d.checkPlanID()
 	}
 	if len(d.Hops) > 0 {
@@ -46,6 +46,10 @@ func Make(f Facts) (upgrade.Plan, upgrade.Findings) {
 
 func (d *draft) planSteps() {
 	d.Steps = settingsSteps(d.Database, 0, d.Owed)
+	// The groups of every hop are carried up front, so that none can stop the route halfway.
+	for _, hop := range d.Hops {
+		d.Steps = append(d.Steps, carrySteps(d.Database, hop)...)
+	}
 	if len(d.Hops) > 0 && d.Request.WantsSnapshot() {
 		primary := d.Database.Primary()
 		d.Steps = append(d.Steps, upgrade.Step{
@@ -54,14 +58,11 @@ func (d *draft) planSteps() {
 		})
 	}
 	for i, hop := range d.Hops {
-		d.Steps = slices.Concat(d.Steps,
-			carrySteps(d.Database, i+1, hop),
-			upgradeSteps(d.Facts, d.Hops, i+1),
-			settingsSteps(d.Database, i+1, hop.Groups))
+		d.Steps = slices.Concat(d.Steps, upgradeSteps(d.Facts, d.Hops, i+1), settingsSteps(d.Database, i+1, hop.Groups))
 	}
 }
 
-func carrySteps(db upgrade.Database, number int, hop upgrade.Hop) []upgrade.Step {
+func carrySteps(db upgrade.Database, hop upgrade.Hop) []upgrade.Step {
 	var steps []upgrade.Step
 	for _, m := range db.Members {
 		var sources []string
@@ -72,7 +73,7 @@ func carrySteps(db upgrade.Database, number int, hop upgrade.Hop) []upgrade.Step
 		}
 		if len(sources) > 0 {
 			steps = append(steps, upgrade.Step{
-				Hop: number, Action: upgrade.CarryGroups, Member: m.Ref, Status: upgrade.StepPlanned,
+				Hop: 1, Action: upgrade.CarryGroups, Member: m.Ref, Status: upgrade.StepPlanned,
 				Summary: "Carry " + strings.Join(sources, ", ") + " to " + hop.Family,
 			})
 		}
@@ -91,23 +92,6 @@ func settingsSteps(db upgrade.Database, number int, groups []upgrade.Attachment)
 		}
 	}
 	return steps
-}
-
-// concerned returns the members that the plan changes; all of them if there is no plan to go by.
-func (d *draft) concerned() []upgrade.Member {
-	if len(d.Steps) == 0 {
-		return d.Database.Members
-	}
-	return Concerned(d.Database, d.Plan)
-}
-
-// Concerned returns the members that the plan has yet to change.
-func Concerned(db upgrade.Database, p upgrade.Plan) []upgrade.Member {
-	return slices.DeleteFunc(slices.Clone(db.Members), func(m upgrade.Member) bool {
-		return !slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool {
-			return s.Member.ARN == m.ARN && s.Status != upgrade.StepDone && s.Status != upgrade.StepSkipped
-		})
-	})
 }
 
 func (d *draft) firstMajor() (upgrade.Hop, bool) {

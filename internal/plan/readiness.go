@@ -9,24 +9,41 @@ import (
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
-// Readiness checks what can be seen in the description of a database: the health of the members
-// about to change, and what is queued on them. It is run at planning and again before each change.
-func Readiness(db upgrade.Database, p upgrade.Plan, members []upgrade.Member) upgrade.Findings {
+// Readiness checks what can be seen in the description of a database: the health of its members,
+// and what is queued on those that are yet to change. It is run at planning and again before each change.
+func Readiness(db upgrade.Database, p upgrade.Plan) upgrade.Findings {
 	var findings upgrade.Findings
 	if db.Switching {
 		findings.Add(upgrade.Block(upgrade.SwitchoverInProgress, db.ID,
 			db.ID+" is in the middle of a switchover or failover, so it is not known which region will be the primary.",
 			"Let it end, and plan again."))
 	}
-	for _, m := range members {
+	for _, m := range Kept(db, p) {
+		toChange := len(p.Steps) == 0 || slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool {
+			return s.Member.ARN == m.ARN && s.Status != upgrade.StepDone && s.Status != upgrade.StepSkipped
+		})
 		findings.Add(instanceFindings(m, p)...)
 		findings.Add(replicationFindings(m)...)
 		for _, n := range m.Nodes() {
 			findings.Add(statusFindings(m, n)...)
-			findings.Add(queueFindings(n, p)...)
+			if toChange {
+				findings.Add(queueFindings(n, p)...)
+			}
 		}
 	}
 	return findings
+}
+
+// Kept returns the members that must stay healthy: all but the replicas that an upgrade has ended,
+// in an earlier run or with the request's consent.
+func Kept(db upgrade.Database, p upgrade.Plan) []upgrade.Member {
+	return slices.DeleteFunc(slices.Clone(db.Members), func(m upgrade.Member) bool {
+		steps := slices.DeleteFunc(slices.Clone(p.Steps), func(s upgrade.Step) bool { return s.Member.ARN != m.ARN })
+		if len(steps) == 0 {
+			return stranded(db, m)
+		}
+		return slices.ContainsFunc(steps, func(s upgrade.Step) bool { return s.Expendable && s.Status != upgrade.StepPlanned })
+	})
 }
 
 func statusFindings(m upgrade.Member, n upgrade.Node) upgrade.Findings {
@@ -62,7 +79,7 @@ func instanceFindings(m upgrade.Member, p upgrade.Plan) upgrade.Findings {
 	case m.Kind != upgrade.KindCluster || slices.Contains(m.Traits.Features, version.Limitless):
 	case m.Role == upgrade.Secondary && len(m.Instances) == 0:
 		// AWS documents the refusal only for Aurora MySQL minors.
-		certain := strings.Contains(m.Traits.Engine, "mysql") && slices.ContainsFunc(p.Hops, func(h upgrade.Hop) bool { return !h.Major })
+		certain := version.IsMySQL(m.Engine) && slices.ContainsFunc(p.Hops, func(h upgrade.Hop) bool { return !h.Major })
 		finding := upgrade.Warn(upgrade.HeadlessSecondary, m.ID,
 			fmt.Sprintf("The secondary %s in %s has no instance, and RDS may refuse to upgrade it.", m.ID, m.Region),
 			"Add an instance to it for the upgrade, and remove that afterwards.")
@@ -89,6 +106,15 @@ func replicationFindings(m upgrade.Member) upgrade.Findings {
 		finding.Severity = upgrade.Blocker
 	}
 	return upgrade.Findings{finding}
+}
+
+// QueueBlockers reports what an immediate change to the member would set off.
+func QueueBlockers(m upgrade.Member, p upgrade.Plan) upgrade.Findings {
+	var findings upgrade.Findings
+	for _, n := range m.Nodes() {
+		findings.Add(queueFindings(n, p).Blockers()...)
+	}
+	return findings
 }
 
 func queueFindings(n upgrade.Node, p upgrade.Plan) upgrade.Findings {

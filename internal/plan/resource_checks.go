@@ -74,7 +74,7 @@ func Versions(hops []upgrade.Hop) []string {
 }
 
 func (d *draft) checkCapacity() {
-	for _, m := range d.concerned() {
+	for _, m := range d.Database.Members {
 		serverless := slices.ContainsFunc(m.Instances, func(i upgrade.Instance) bool { return i.Class == "db.serverless" })
 		if acu := m.Traits.MaxCapacity; serverless && acu > 0 && acu <= lowCapacityACU {
 			d.findings.Add(upgrade.Warn(upgrade.LowCapacity, m.ID,
@@ -85,7 +85,7 @@ func (d *draft) checkCapacity() {
 }
 
 func (d *draft) checkStorage() {
-	for _, m := range d.concerned() {
+	for _, m := range d.Database.Members {
 		if free, read := d.FreeGiB[m.ARN]; read && free < lowFreeShare*float64(m.Traits.StorageGiB) {
 			d.findings.Add(upgrade.Warn(upgrade.LowStorage, m.ID,
 				fmt.Sprintf("%s has %.1f GiB free of %d. An upgrade that runs out of storage rolls back, hours into the outage.", m.ID, free, m.Traits.StorageGiB),

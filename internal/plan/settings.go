@@ -111,7 +111,7 @@ func admits(choice, item string) bool {
 // checkRunningOptions blocks an option that the target lacks even where it would not be carried:
 // the precheck looks at the running instance, so swapping the group in the same call is too late.
 func (d *draft) checkRunningOptions(h *holding, offer Offer, hop upgrade.Hop) {
-	if d.Database.Engine != "mysql" && d.Database.Engine != "mariadb" {
+	if !version.IsMySQL(d.Database.Engine) {
 		return
 	}
 	h.settings = slices.DeleteFunc(slices.Clone(h.settings), func(option Setting) bool {

@@ -96,3 +96,6 @@ func optional(s string) *string {
 	}
 	return &s
 }
+
+// Endpoint returns the address that the caller's settings put in place of AWS's own, if any.
+func (c *Client) Endpoint() string { return aws.ToString(c.in(c.Region()).Options().BaseEndpoint) }

@@ -86,6 +86,7 @@ func instanceNode(region string, d types.DBInstance) upgrade.Node {
 		Version: aws.ToString(d.EngineVersion),
 		Status:  aws.ToString(d.DBInstanceStatus),
 		Class:   aws.ToString(d.DBInstanceClass),
+		Tags:    tagMap(d.TagList),
 	}
 	if pending := d.PendingModifiedValues; pending != nil {
 		n.PendingVersion, n.Queued = aws.ToString(pending.EngineVersion), queued(*pending)
@@ -103,20 +104,22 @@ func instanceNode(region string, d types.DBInstance) upgrade.Node {
 }
 
 func instanceMember(region string, d types.DBInstance) upgrade.Member {
-	m := upgrade.Member{Node: instanceNode(region, d), Traits: upgrade.Traits{
-		Engine:     aws.ToString(d.Engine),
-		BackupDays: int(aws.ToInt32(d.BackupRetentionPeriod)),
-		StorageGiB: int(aws.ToInt32(d.AllocatedStorage)),
-		Window:     aws.ToString(d.PreferredMaintenanceWindow),
-		Tags:       tagMap(d.TagList),
-		PartOf: cmp.Or(
-			related(upgrade.KindCluster, region, d.DBClusterIdentifier),
-			related(upgrade.KindInstance, region, d.ReadReplicaSourceDBInstanceIdentifier),
-			related(upgrade.KindCluster, region, d.ReadReplicaSourceDBClusterIdentifier)),
-		Replicas: slices.Concat(
-			allRelated(upgrade.KindInstance, region, d.ReadReplicaDBInstanceIdentifiers),
-			allRelated(upgrade.KindCluster, region, d.ReadReplicaDBClusterIdentifiers)),
-	}}
+	m := upgrade.Member{
+		Node:   instanceNode(region, d),
+		Engine: aws.ToString(d.Engine),
+		Traits: upgrade.Traits{
+			BackupDays: int(aws.ToInt32(d.BackupRetentionPeriod)),
+			StorageGiB: int(aws.ToInt32(d.AllocatedStorage)),
+			Window:     aws.ToString(d.PreferredMaintenanceWindow),
+			PartOf: cmp.Or(
+				related(upgrade.KindCluster, region, d.DBClusterIdentifier),
+				related(upgrade.KindInstance, region, d.ReadReplicaSourceDBInstanceIdentifier),
+				related(upgrade.KindCluster, region, d.ReadReplicaSourceDBClusterIdentifier)),
+			Replicas: slices.Concat(
+				allRelated(upgrade.KindInstance, region, d.ReadReplicaDBInstanceIdentifiers),
+				allRelated(upgrade.KindCluster, region, d.ReadReplicaDBClusterIdentifiers)),
+		},
+	}
 	if d.DBSubnetGroup != nil {
 		m.Traits.SubnetGroup = aws.ToString(d.DBSubnetGroup.DBSubnetGroupName)
 	}
@@ -138,31 +141,31 @@ func clusterMember(region string, d types.DBCluster) upgrade.Member {
 			Version:        aws.ToString(d.EngineVersion),
 			Status:         aws.ToString(d.Status),
 			ParameterGroup: aws.ToString(d.DBClusterParameterGroup),
+			Tags:           tagMap(d.TagList),
 		},
+		Engine: aws.ToString(d.Engine),
 		Traits: upgrade.Traits{
-			Engine:         aws.ToString(d.Engine),
 			EngineMode:     aws.ToString(d.EngineMode),
 			Features:       clusterFeatures(d),
 			BackupDays:     int(aws.ToInt32(d.BackupRetentionPeriod)),
 			Window:         aws.ToString(d.PreferredMaintenanceWindow),
 			SubnetGroup:    aws.ToString(d.DBSubnetGroup),
 			SecurityGroups: securityGroups(d.VpcSecurityGroups),
-			Tags:           tagMap(d.TagList),
 			PartOf: cmp.Or(
 				related(upgrade.KindGlobal, region, d.GlobalClusterIdentifier),
 				related(upgrade.KindCluster, region, d.ReplicationSourceIdentifier)),
 			Replicas: allRelated(upgrade.KindCluster, region, d.ReadReplicaIdentifiers),
 		},
 	}
-	if !version.IsAurora(m.Traits.Engine) { // a Multi-AZ DB cluster, whose replicas are instances
+	if !version.IsAurora(m.Engine) { // a Multi-AZ DB cluster, whose replicas are instances
 		m.Traits.Replicas = allRelated(upgrade.KindInstance, region, d.ReadReplicaIdentifiers)
-		m.Traits.StorageGiB = int(aws.ToInt32(d.AllocatedStorage))
+		m.Traits.StorageGiB, m.Traits.ClusterClass = int(aws.ToInt32(d.AllocatedStorage)), aws.ToString(d.DBClusterInstanceClass)
 	}
 	if pending := d.PendingModifiedValues; pending != nil {
 		m.PendingVersion, m.Queued = aws.ToString(pending.EngineVersion), queued(*pending)
 	}
 	if scaling := d.ServerlessV2ScalingConfiguration; scaling != nil {
-		m.Traits.MaxCapacity = aws.ToFloat64(scaling.MaxCapacity)
+		m.Traits.MinCapacity, m.Traits.MaxCapacity = aws.ToFloat64(scaling.MinCapacity), aws.ToFloat64(scaling.MaxCapacity)
 	}
 	for _, info := range d.StatusInfos {
 		if aws.ToString(info.StatusType) == readReplication {

@@ -59,11 +59,15 @@ func (c *Client) Discover(ctx context.Context, subject upgrade.Ref) (Discovery, 
 		case err == nil && (subject.ARN == "" || strings.EqualFold(subject.ARN, roots[i].ARN)):
 			d.Matches, found = append(d.Matches, roots[i].Ref), roots[i]
 		case err == nil, Classify(err) == NotFound:
-		case Classify(err) == Denied, Classify(err) == Refused:
+		case Classify(err) == Denied, Classify(err) == Refused && kinds[i] == upgrade.KindGlobal: // not every region has those
 			d.Unsearched = cmp.Or(d.Unsearched, err)
+		case Code(err) == "InvalidParameterValue": // no database of this kind can have such a name
 		default:
 			return Discovery{}, err
 		}
+	}
+	if len(d.Matches) == 0 && d.Unsearched != nil && Classify(d.Unsearched) == Denied {
+		return Discovery{}, d.Unsearched
 	}
 	if len(d.Matches) != 1 {
 		return d, nil
@@ -110,7 +114,7 @@ func (c *Client) whole(ctx context.Context, r root) (*upgrade.Ref, error) {
 	var top *upgrade.Ref
 	for seen := []string{r.ARN}; r.Kind != upgrade.KindGlobal; seen = append(seen, r.ARN) {
 		parent := r.head.Traits.PartOf
-		if (parent == nil || parent.Kind != upgrade.KindGlobal) && r.Kind == upgrade.KindCluster && version.IsAurora(r.head.Traits.Engine) {
+		if (parent == nil || parent.Kind != upgrade.KindGlobal) && r.Kind == upgrade.KindCluster && version.IsAurora(r.head.Engine) {
 			global, err := c.globalOf(ctx, r.Ref)
 			if err != nil || global != nil {
 				return global, err
@@ -127,7 +131,7 @@ func (c *Client) whole(ctx context.Context, r root) (*upgrade.Ref, error) {
 			return nil, err
 		case err != nil: // it cannot be read, but it is known to be there
 			return parent, nil //nolint:nilerr // its name is all that the caller needs
-		case above.Kind != upgrade.KindGlobal && above.head.Traits.Engine != r.head.Traits.Engine, slices.Contains(seen, above.ARN):
+		case above.Kind != upgrade.KindGlobal && above.head.Engine != r.head.Engine, slices.Contains(seen, above.ARN):
 			return top, nil
 		}
 		r, top = above, &above.Ref
@@ -158,7 +162,7 @@ func sameAccount(a, b upgrade.Ref) bool {
 // complete reads the rest of a database: its regions side by side, then each generation of replicas.
 func (c *Client) complete(ctx context.Context, r root) (upgrade.Database, error) {
 	r.head.Role = upgrade.Primary
-	db := upgrade.Database{Ref: r.Ref, Engine: r.head.Traits.Engine, Members: []upgrade.Member{r.head}}
+	db := upgrade.Database{Ref: r.Ref, Engine: r.head.Engine, Members: []upgrade.Member{r.head}}
 	if r.Kind == upgrade.KindGlobal {
 		var err error
 		if db, err = c.globalMembers(ctx, r); err != nil {
@@ -205,7 +209,7 @@ func (c *Client) globalMembers(ctx context.Context, r root) (upgrade.Database, e
 	for i := 1; i < len(db.Members); i++ {
 		db.Members[i].Source = primary.ARN
 	}
-	db.Region, db.Engine = primary.Region, cmp.Or(db.Engine, primary.Traits.Engine)
+	db.Region, db.Engine = primary.Region, cmp.Or(db.Engine, primary.Engine)
 	db.Switching = g.FailoverState != nil && g.FailoverState.Status != "" || strings.HasSuffix(db.Status, "-over") || primary.Role != upgrade.Primary
 	return db, nil
 }
@@ -238,7 +242,7 @@ func (c *Client) addReplicas(ctx context.Context, db *upgrade.Database, sources 
 		return err
 	}
 	for _, m := range replicas {
-		if m.Traits.Engine == db.Engine {
+		if m.Engine == db.Engine {
 			db.Members = append(db.Members, m)
 		} else if m.ARN != "" {
 			db.Outsiders = append(db.Outsiders, m.ARN)

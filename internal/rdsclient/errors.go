@@ -33,13 +33,8 @@ func (c Class) Passing() bool { return c == Throttled || c == Unanswered }
 
 // Classify sorts an error from this package.
 func Classify(err error) Class {
-	var api smithy.APIError
 	var response *smithyhttp.ResponseError
-	answered := errors.As(err, &response)
-	code := ""
-	if errors.As(err, &api) {
-		code = api.ErrorCode()
-	}
+	answered, code := errors.As(err, &response), Code(err)
 	_, throttled := retry.DefaultThrottleErrorCodes[code]
 	switch {
 	case throttled || answered && response.HTTPStatusCode() == 429:
@@ -48,7 +43,7 @@ func Classify(err error) Class {
 		return Unanswered
 	case errors.Is(err, errNotListed), strings.Contains(code, "NotFound"):
 		return NotFound
-	case answered && code == "":
+	case code == "" && (answered || errors.As(err, new(*smithyhttp.RequestSendError))):
 		return Unanswered
 	case strings.Contains(code, "AlreadyExists"):
 		return Exists
@@ -66,6 +61,14 @@ func Classify(err error) Class {
 	}
 }
 
+// Code returns AWS's code for an error; nothing if AWS did not answer with one.
+func Code(err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorCode()
+	}
+	return ""
+}
+
 // errNotListed stands for an empty reply to a request for one resource.
 var errNotListed = errors.New("RDS does not list it")
 
@@ -79,6 +82,8 @@ func Explain(err error) string {
 		return err.Error()
 	case errors.As(err, &api):
 		return fmt.Sprintf("%s: %s: %s", operation.Operation(), api.ErrorCode(), strings.TrimSuffix(api.ErrorMessage(), "."))
+	case errors.As(err, new(*smithy.DeserializationError)):
+		return operation.Operation() + ": the reply is not one of " + operation.Service() + "'s"
 	case errors.As(err, &send):
 		return fmt.Sprintf("%s: %v", operation.Operation(), send.Err)
 	default:

@@ -73,4 +73,5 @@ const (
 	AccessDenied        Code = "access-denied"
 	StepCrashed         Code = "step-crashed"
 	CancelledByPerson   Code = "cancelled"
+	FindingsOmitted     Code = "findings-omitted"
 )

@@ -64,12 +64,15 @@ type Node struct {
 	ParameterStatus string `json:"parameterStatus,omitempty"`
 	OptionGroup     string `json:"optionGroup,omitempty"`
 	Class           string `json:"class,omitempty"`
+	// Tags are read, never stored.
+	Tags map[string]string `json:"-"`
 }
 
 // A Member is a cluster, or an instance outside any cluster: the unit that has an engine version.
 type Member struct {
 	Node
-	Role Role `json:"role"`
+	Engine string `json:"engine"`
+	Role   Role   `json:"role"`
 	// Source is the ARN of the member that this one replicates.
 	Source string `json:"source,omitempty"`
 	// Replication is RDS's word for the state of that replication, if it gives one.
@@ -88,20 +91,20 @@ type Instance struct {
 
 // Traits are what planning needs to know of a member besides its state. They are read, never stored.
 type Traits struct {
-	Engine     string
 	EngineMode string
 	// PartOf is the larger whole that RDS says this belongs to, if any.
 	PartOf *Ref
 	// Replicas are the direct replicas that RDS lists.
-	Replicas       []Ref
-	Features       []version.Feature
-	BackupDays     int
-	StorageGiB     int
-	MaxCapacity    float64
+	Replicas                 []Ref
+	Features                 []version.Feature
+	BackupDays               int
+	StorageGiB               int
+	MinCapacity, MaxCapacity float64
+	// ClusterClass is the instance class of a Multi-AZ DB cluster.
+	ClusterClass   string
 	Window         string
 	SubnetGroup    string
 	SecurityGroups []string
-	Tags           map[string]string
 }
 
 // Primary returns the member that takes writes.
@@ -203,7 +206,7 @@ func (m Member) Attachments() []Attachment {
 	}
 	add(m.Node, ClusterParameters, m.ParameterGroup)
 	for _, i := range m.Instances {
-		if version.IsAurora(m.Traits.Engine) {
+		if version.IsAurora(m.Engine) {
 			add(i.Node, InstanceParameters, i.ParameterGroup)
 		}
 	}

@@ -42,6 +42,16 @@ func (fs Findings) Blocked() bool {
 	return slices.ContainsFunc(fs, func(f Finding) bool { return f.Severity == Blocker })
 }
 
+// Blockers returns the findings that block.
+func (fs Findings) Blockers() Findings {
+	return slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return f.Severity != Blocker })
+}
+
+// Without returns the findings that are not among others.
+func (fs Findings) Without(others Findings) Findings {
+	return slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return slices.ContainsFunc(others, f.same) })
+}
+
 // Has reports whether any finding has the code.
 func (fs Findings) Has(code Code) bool {
 	return slices.ContainsFunc(fs, func(f Finding) bool { return f.Code == code })

@@ -30,8 +30,8 @@ type Action string
 
 // The actions, in the order in which a hop takes them.
 const (
-	TakeSnapshot    Action = "snapshot"
 	CarryGroups     Action = "carry-groups"
+	TakeSnapshot    Action = "snapshot"
 	UpgradeMember   Action = "upgrade"
 	RestoreSettings Action = "restore-settings"
 )
@@ -90,12 +90,27 @@ type Step struct {
 	Watch      Watch      `json:"watch,omitzero"`
 }
 
+// Begin moves a step to a status in which it is under way.
+func (s *Step) Begin(status StepStatus, now time.Time) {
+	s.Status, s.StartedAt, s.Watch.IdleSince, s.Watch.Refusal = status, now, now, ""
+}
+
+// End moves a step to its last status.
+func (s *Step) End(status StepStatus, now time.Time) {
+	s.Status, s.FinishedAt = status, now
+	if s.StartedAt.IsZero() && status == StepDone {
+		s.StartedAt = now
+	}
+}
+
 // Watch is what the poll loop remembers of a step between rounds. It is left out of the result.
 type Watch struct {
 	// After bounds this attempt: events and logs from that time or earlier belong to another.
 	After time.Time `json:"after,omitzero"`
 	// IdleSince is when RDS was last seen at work on the member.
 	IdleSince time.Time `json:"idleSince,omitzero"`
+	// Began is set once RDS has shown, by a status or an event, that it began the attempt.
+	Began bool `json:"began,omitempty"`
 	// Watched is set once a change found on the member has been watched without becoming this upgrade.
 	Watched bool `json:"watched,omitempty"`
 	// Refusal is RDS's last answer to a call that is worth repeating.

@@ -66,6 +66,7 @@ var (
 	identifierShape = regexp.MustCompile(`^[a-z][a-z0-9._:-]{0,254}$`)
 	regionShape     = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
 	targetShape     = regexp.MustCompile(`^(latest-minor|\d[a-z0-9._-]{0,62}(\.\*)?)$`)
+	notLabelSafe    = regexp.MustCompile(`[^a-z0-9]+`)
 	planIDShape     = regexp.MustCompile(`^t[0-9a-f]{8}-r([0-9a-f]{8})+-g[0-9a-f]{8}-q[0-9a-f]{8}$`)
 )
 
@@ -169,6 +170,12 @@ func (r Request) Subject(defaultRegion string) Ref {
 	return ref
 }
 
+// Label names the request in the letters that an execution's name may hold.
+func (r Request) Label() string {
+	label := fmt.Sprintf("%.32s-%.22s", r.Subject("").ID, r.TargetVersion)
+	return strings.Trim(notLabelSafe.ReplaceAllString(label, "-"), "-")
+}
+
 // ParseARN splits the ARN of a global database, a cluster or an instance.
 func ParseARN(s string) (Ref, bool) {
 	parsed, err := arn.Parse(s)
@@ -179,4 +186,14 @@ func ParseARN(s string) (Ref, bool) {
 		return Ref{}, false
 	}
 	return Ref{Kind: kind, ID: id, Region: parsed.Region, ARN: s}, true
+}
+
+// Malformed reports an error of ParseRequest as findings, one for each problem.
+func Malformed(err error) Findings {
+	var findings Findings
+	for problem := range strings.Lines(err.Error()) {
+		findings.Add(Block(InvalidRequest, "request", strings.TrimSpace(problem),
+			`Correct the request. The smallest is {"database": "orders", "targetVersion": "15.5"}.`))
+	}
+	return findings
 }

@@ -41,19 +41,24 @@ type State struct {
 	ChangedAt time.Time `json:"changedAt,omitzero"`
 
 	// Began is the shape of the database when it was planned: members, roles and sources.
-	Began    string   `json:"began,omitempty"`
-	Database Database `json:"database,omitzero"`
-	Plan     Plan     `json:"plan,omitzero"`
+	Began    string    `json:"began,omitempty"`
+	Database Database  `json:"database,omitzero"`
+	ReadAt   time.Time `json:"readAt,omitzero"`
+	Plan     Plan      `json:"plan,omitzero"`
 	// Hop is the hop in hand, counted from 1; 0 while settings owed from an earlier run are restored.
 	Hop int `json:"hop,omitempty"`
 	// Prepared is set once that hop's snapshot and groups are ready.
 	Prepared bool `json:"prepared,omitempty"`
-	// Rebooted holds when each instance or cluster was last rebooted for its groups, by ARN.
-	Rebooted map[string]time.Time `json:"rebooted,omitempty"`
+	// Completed is set once the last hop has ended with every step done.
+	Completed bool `json:"completed,omitempty"`
+	// Acted holds when each group was attached and each node rebooted, so that neither is done twice.
+	Acted map[string]time.Time `json:"acted,omitempty"`
 
-	Created  []Created `json:"created,omitempty"`
-	Restore  *Restore  `json:"restore,omitempty"`
-	Findings Findings  `json:"findings,omitempty"`
+	Created []Created `json:"created,omitempty"`
+	// Snapshot is the ARN of the snapshot that Restore leads back to.
+	Snapshot string   `json:"snapshot,omitempty"`
+	Restore  *Restore `json:"restore,omitempty"`
+	Findings Findings `json:"findings,omitempty"`
 	// Crash is set by the definition when a handler has failed for good.
 	Crash *Crash `json:"crash,omitempty"`
 }
@@ -69,6 +74,9 @@ type Crash struct {
 	Error string `json:"Error"`
 	Cause string `json:"Cause"`
 }
+
+// Aborted is the Error of a Crash that stands for an execution stopped from outside.
+const Aborted = "Aborted"
 
 // CurrentHop returns the hop in hand.
 func (s *State) CurrentHop() Hop { return s.Plan.Hops[s.Hop-1] }
@@ -90,6 +98,14 @@ func (s *State) Steps(action Action) []*Step {
 		}
 	}
 	return steps
+}
+
+// Member returns a step's member as last read. One that has vanished is neither ready nor upgraded.
+func (s *State) Member(step *Step) Member {
+	if m, ok := s.Database.Member(step.Member.ARN); ok {
+		return m
+	}
+	return Member{Node: Node{Ref: step.Member, Version: step.From, Status: "deleting"}}
 }
 
 // Changed reports whether RDS has accepted a change to any member.

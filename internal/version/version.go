@@ -64,6 +64,11 @@ func SameMajor(engine, a, b string) bool {
 // IsPostgres reports whether the engine is PostgreSQL, on Aurora or not.
 func IsPostgres(engine string) bool { return strings.Contains(engine, "postgres") }
 
+// IsMySQL reports whether the engine is MySQL or MariaDB, on Aurora or not.
+func IsMySQL(engine string) bool {
+	return engine == "mysql" || engine == "mariadb" || isAuroraMySQL(engine)
+}
+
 // IsAurora reports whether the engine is one of Aurora's.
 func IsAurora(engine string) bool { return strings.HasPrefix(engine, "aurora") }
 

@@ -1,0 +1,10 @@
+// Command poll-status is the Lambda function behind the PollStatus state.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/stepup-rds/stepup/internal/steps"
+)
+
+func main() { lambda.Start(steps.Deployed().Step((*steps.Workflow).PollStatus)) }

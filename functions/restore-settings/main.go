@@ -1,0 +1,10 @@
+// Command restore-settings is the Lambda function behind the RestoreSettings state.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/stepup-rds/stepup/internal/steps"
+)
+
+func main() { lambda.Start(steps.Deployed().Step((*steps.Workflow).RestoreSettings)) }

@@ -1,0 +1,10 @@
+// Command upgrade-primary is the Lambda function behind the UpgradePrimary state.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/stepup-rds/stepup/internal/steps"
+)
+
+func main() { lambda.Start(steps.Deployed().Step((*steps.Workflow).UpgradePrimary)) }

@@ -1,0 +1,10 @@
+// Command upgrade-secondary is the Lambda function behind the UpgradeSecondary state.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/stepup-rds/stepup/internal/steps"
+)
+
+func main() { lambda.Start(steps.Deployed().Step((*steps.Workflow).UpgradeSecondary)) }

@@ -1,0 +1,10 @@
+// Command validate-target-version is the Lambda function behind the ValidateTargetVersion state.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/stepup-rds/stepup/internal/steps"
+)
+
+func main() { lambda.Start(steps.Deployed().Step((*steps.Workflow).ValidateTargetVersion)) }

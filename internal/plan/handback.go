@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// HandBack returns the values that now describe the database, in Terraform's and CloudFormation's
+// names (which the CDK's low-level constructs share), and the work that RDS leaves to its owner.
+func HandBack(db upgrade.Database, p upgrade.Plan) *upgrade.HandBack {
+	h := &upgrade.HandBack{Terraform: []upgrade.Declaration{}, CloudFormation: []upgrade.Declaration{}, ToDo: toDo(db, p)}
+	type value struct{ terraform, cloudFormation, text string }
+	declare := func(ref upgrade.Ref, terraformType, cloudFormationType string, values ...value) {
+		tf := upgrade.Declaration{Type: terraformType, Resource: ref.ID, Region: ref.Region, Values: map[string]string{}}
+		cfn := upgrade.Declaration{Type: cloudFormationType, Resource: ref.ID, Region: ref.Region, Values: map[string]string{}}
+		for _, v := range values {
+			if !upgrade.IsDefaultGroup(v.text) {
+				tf.Values[v.terraform], cfn.Values[v.cloudFormation] = v.text, v.text
+			}
+		}
+		if len(tf.Values) > 0 {
+			h.Terraform, h.CloudFormation = append(h.Terraform, tf), append(h.CloudFormation, cfn)
+		}
+	}
+	engineVersion := func(v string) value { return value{"engine_version", "EngineVersion", v} }
+
+	if db.Kind == upgrade.KindGlobal {
+		declare(db.Ref, "aws_rds_global_cluster", "AWS::RDS::GlobalCluster", engineVersion(db.Primary().Version))
+	}
+	for _, m := range db.Members {
+		if m.Kind == upgrade.KindInstance {
+			declare(m.Ref, "aws_db_instance", "AWS::RDS::DBInstance", engineVersion(m.Version),
+				value{"parameter_group_name", "DBParameterGroupName", m.ParameterGroup}, value{"option_group_name", "OptionGroupName", m.OptionGroup})
+			continue
+		}
+		declare(m.Ref, "aws_rds_cluster", "AWS::RDS::DBCluster", engineVersion(m.Version),
+			value{"db_cluster_parameter_group_name", "DBClusterParameterGroupName", m.ParameterGroup})
+		for _, i := range m.Instances {
+			declare(i.Ref, "aws_rds_cluster_instance", "AWS::RDS::DBInstance", value{"db_parameter_group_name", "DBParameterGroupName", i.ParameterGroup})
+		}
+	}
+	return h
+}
+
+func toDo(db upgrade.Database, p upgrade.Plan) []string {
+	work := []string{}
+	if version.IsPostgres(db.Engine) {
+		if !version.SameMajor(db.Engine, p.From, db.Primary().Version) {
+			work = append(work, "Run ANALYZE in every database now: a major upgrade leaves the planner without statistics (vacuumdb --all --analyze-in-stages).")
+		}
+		if p.From != db.Primary().Version {
+			work = append(work, "Update the extensions in every database with ALTER EXTENSION ... UPDATE. To list them: "+
+				"SELECT name FROM pg_available_extensions WHERE installed_version <> default_version;")
+		}
+	}
+	if slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool { return s.Action == upgrade.CarryGroups }) {
+		work = append(work, "Import the new groups into your infrastructure code. Keep the old ones while you keep the snapshot: a restore needs them.")
+	}
+	return work
+}
+
+// Restore returns the commands that bring a snapshot of the primary back as a new database.
+func Restore(db upgrade.Database, snapshot Snapshot) *upgrade.Restore {
+	m := db.Primary()
+	restored := slug(m.ID, 50) + "-restored"
+	var commands []string
+	command := func(action string, flags ...string) {
+		line := "aws rds " + action + " --region " + m.Region
+		for pair := range slices.Chunk(flags, 2) {
+			if !upgrade.IsDefaultGroup(pair[1]) {
+				line += " --" + pair[0]
+				for word := range strings.FieldsSeq(pair[1]) {
+					line += " " + shellWord(word)
+				}
+			}
+		}
+		commands = append(commands, line)
+	}
+	// The groups in use fit the snapshot only while the primary is on its major.
+	group := func(name string) string {
+		if !version.SameMajor(db.Engine, m.Version, snapshot.Version) {
+			return ""
+		}
+		return name
+	}
+	network := []string{"db-subnet-group-name", m.Traits.SubnetGroup, "vpc-security-group-ids", strings.Join(m.Traits.SecurityGroups, " ")}
+
+	if m.Kind == upgrade.KindInstance {
+		command("restore-db-instance-from-db-snapshot", append([]string{
+			"db-instance-identifier", restored, "db-snapshot-identifier", snapshot.Name, "db-instance-class", m.Class,
+			"db-parameter-group-name", group(m.ParameterGroup), "option-group-name", group(m.OptionGroup),
+		}, network...)...)
+	} else {
+		// Without a version RDS restores to the region's default one.
+		flags := append([]string{
+			"db-cluster-identifier", restored, "snapshot-identifier", snapshot.Name, "engine", db.Engine, "engine-version", snapshot.Version,
+			"db-cluster-parameter-group-name", group(m.ParameterGroup), "db-cluster-instance-class", m.Traits.ClusterClass,
+		}, network...)
+		if t := m.Traits; t.MaxCapacity > 0 {
+			flags = append(flags, "serverless-v2-scaling-configuration", fmt.Sprintf("MinCapacity=%g,MaxCapacity=%g", t.MinCapacity, t.MaxCapacity))
+		}
+		command("restore-db-cluster-from-snapshot", flags...)
+		if i := slices.IndexFunc(m.Instances, func(i upgrade.Instance) bool { return i.Writer }); i >= 0 && version.IsAurora(db.Engine) {
+			command("create-db-instance", "db-instance-identifier", restored+"-1", "db-cluster-identifier", restored, "engine", db.Engine,
+				"db-instance-class", m.Instances[i].Class, "db-parameter-group-name", group(m.Instances[i].ParameterGroup))
+		}
+	}
+	return &upgrade.Restore{Snapshot: snapshot.Name, Commands: commands, Loses: fmt.Sprintf(
+		"Every write after %s. The restore is a new database with a new endpoint, and without replicas or other regions. "+
+			"RDS may restore a version that is out of support, or an earlier Aurora PostgreSQL minor, only on a later one.",
+		snapshot.Taken.UTC().Format(time.RFC3339))}
+}
+
+// CreatedSnapshot lists a snapshot for the result.
+func CreatedSnapshot(of upgrade.Ref, name string) upgrade.Created {
+	kind := "snapshot"
+	if of.Kind == upgrade.KindCluster {
+		kind = "cluster-snapshot"
+	}
+	return upgrade.Created{Kind: kind, Name: name, Region: of.Region,
+		Remove: fmt.Sprintf("aws rds delete-db-%s --region %s --db-%[1]s-identifier %[3]s", kind, of.Region, name)}
+}
+
+// CreatedGroup lists a group for the result.
+func CreatedGroup(g upgrade.Group) upgrade.Created {
+	kind := "db-" + string(g.Kind)
+	if g.Kind == upgrade.Options {
+		kind = string(g.Kind)
+	}
+	return upgrade.Created{Kind: string(g.Kind), Name: g.Name, Region: g.Region,
+		Remove: fmt.Sprintf("aws rds delete-%s --region %s --%[1]s-name %[3]s", kind, g.Region, g.Name)}
+}

@@ -1,0 +1,83 @@
+// Package progress decides how a run goes on: what a reading of the database means for each step,
+// what may start, and how the run has ended. It is pure: it updates the state that it is given.
+package progress
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+const (
+	// Skew is how far RDS's clock may be from ours.
+	Skew = time.Minute
+	// Deadline is how long a run watches, from its first change.
+	Deadline = 36 * time.Hour
+
+	// startLag is how long "available on the old version" may mean "not started yet".
+	startLag = 10 * time.Minute
+	// slowStart replaces startLag where RDS has said that it began and still holds the target
+	// (online prechecks have taken 38 minutes), and for replicas that it upgrades afterwards.
+	slowStart = time.Hour
+	// replyLag is how long a call without an answer may take to show as a pending version.
+	replyLag = 2 * time.Minute
+	// midHopPatience is the least that a busy member is waited for after the first change: half a hop
+	// is worse than a late one.
+	midHopPatience = 2 * time.Hour
+
+	shortestWait = 5 * time.Second
+)
+
+// WaitSeconds is 5 seconds, or 1% of the time since the first change: quick to notice a short
+// upgrade's end, and 659 rounds in 36 hours, well inside an execution's history.
+func WaitSeconds(s *upgrade.State, now time.Time) int {
+	return int(max(shortestWait, now.Sub(origin(s))/100) / time.Second)
+}
+
+func origin(s *upgrade.State) time.Time { return cmp.Or(s.ChangedAt, s.StartedAt) }
+
+// Overdue reports whether the run has passed its deadline, and if so adds the blocker.
+func Overdue(s *upgrade.State, now time.Time) bool {
+	if now.Sub(origin(s)) < Deadline {
+		return false
+	}
+	s.Findings.Add(upgrade.Block(upgrade.DeadlinePassed, s.Database.ID,
+		fmt.Sprintf("RDS is not done after %.0f hours, and stepup has stopped watching. That does not stop RDS, nor mean that it failed.", Deadline.Hours()),
+		"Read the database's events, and ask AWS Support if nothing moves. The same request takes up the watch again."))
+	return true
+}
+
+// MayStayBlind reports whether a run that cannot read the database should go on trying.
+func MayStayBlind(s *upgrade.State, now time.Time) bool { return now.Sub(s.ReadAt) < midHopPatience }
+
+// Await notes what the run is waiting for, and reports whether it may go on waiting. If not, it adds the blocker.
+func Await(s *upgrade.State, resource, what string, now time.Time) bool {
+	s.Waiting, s.WaitingSince = what, cmp.Or(s.WaitingSince, now)
+	patience, fix := s.Request.Patience(), "Run it again when the database is idle, or allow a longer startWithin."
+	if s.Changed() {
+		patience, fix = max(patience, midHopPatience), "Run the same request again when the database is idle: it carries on from here."
+	} else if len(s.Created) > 0 { // our own snapshot keeps a database busy for a little after it is done
+		patience = max(patience, startLag)
+	}
+	if now.Sub(s.WaitingSince) < patience {
+		return true
+	}
+	s.Findings.Add(upgrade.Block(upgrade.DatabaseBusy, resource,
+		fmt.Sprintf("Gave up after waiting %s: %s.", now.Sub(s.WaitingSince).Round(time.Second), what), fix))
+	return false
+}
+
+// Proceed notes that a wait is over.
+func Proceed(s *upgrade.State) { s.Waiting, s.WaitingSince = "", time.Time{} }
+
+// Busy names the first thing that keeps the members from taking a change, if anything does.
+func Busy(db upgrade.Database, members []upgrade.Member) (resource, what string, busy bool) {
+	for _, m := range members {
+		if n, unready := m.Unready(); unready && !n.Stuck() {
+			return n.ID, n.ID + " is " + n.Status, true
+		}
+	}
+	return db.ID, db.ID + " is " + db.Status, db.Busy()
+}

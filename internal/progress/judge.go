@@ -1,0 +1,129 @@
+package progress
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// Verify holds members to a version: there, healthy, replicating, and with no version pending.
+func Verify(members []upgrade.Member, target string) upgrade.Findings {
+	var findings upgrade.Findings
+	for _, m := range members {
+		switch {
+		case m.At(target) && !m.Broken() && !m.ReplicationEnded() && !m.Awaits(target):
+		case m.Role == upgrade.Replica:
+			findings.Add(plan.BrokenReplica(m))
+		default:
+			n, unready := m.Unready()
+			if !unready {
+				n = m.Node
+			}
+			findings.Add(upgrade.Block(upgrade.MemberUnavailable, m.ID,
+				fmt.Sprintf("%s in %s is %s on %s, and should be available on %s.", n.ID, m.Region, n.Status, m.Lowest(), target),
+				"Read its events in the RDS console and repair it; then run the same request again."))
+		}
+	}
+	return findings
+}
+
+// Judge returns the outcome of a run that has stopped, and adds the findings that its ending calls for.
+func Judge(s *upgrade.State) upgrade.Outcome {
+	if s.Completed && len(s.Plan.Hops) > 0 {
+		s.Findings.Add(Verify(s.Database.Members, s.Plan.To)...)
+	}
+	if !s.Findings.Blocked() {
+		switch {
+		case len(s.Plan.Steps) == 0:
+			return upgrade.Unchanged
+		case s.Request.DryRun:
+			return upgrade.Planned
+		case s.Completed:
+			return upgrade.Upgraded
+		}
+	}
+	noteFailover(s)
+	owing := noteSettings(s)
+	switch {
+	case unknown(s), owing, s.Changed() && !asBegun(s):
+		return upgrade.Unfinished
+	case s.Findings.Has(upgrade.CancelledByPerson):
+		return upgrade.Cancelled
+	case s.Changed():
+		return upgrade.Failed
+	default:
+		return upgrade.Refused
+	}
+}
+
+// unknown reports whether RDS may still be at work: a step is in flight, or a handler that sends
+// changes has died, perhaps after sending one.
+func unknown(s *upgrade.State) bool {
+	sending := s.Next == upgrade.ToSecondary || s.Next == upgrade.ToPrimary
+	return InFlight(s) || s.Crash != nil && sending
+}
+
+// asBegun reports whether an upgrade failed and left every member healthy on the first version.
+func asBegun(s *upgrade.State) bool {
+	failed := slices.ContainsFunc(s.Plan.Steps, func(step upgrade.Step) bool {
+		return step.Action == upgrade.UpgradeMember && step.Status == upgrade.StepFailed
+	})
+	return failed && !slices.ContainsFunc(s.Database.Members, func(m upgrade.Member) bool {
+		// A member that was ahead of the whole route is no part of it.
+		inPlan := slices.ContainsFunc(s.Plan.Steps, func(step upgrade.Step) bool { return step.Member.ARN == m.ARN })
+		ahead := !inPlan && m.At(s.Plan.To) && m.Version != s.Plan.To
+		return m.Version != s.Plan.From && !ahead && m.At(s.Plan.Hops[0].To) || m.Broken() || m.Upgrading() || inPlan && m.ReplicationEnded()
+	})
+}
+
+func noteFailover(s *upgrade.State) {
+	db := s.Database
+	if db.Kind != upgrade.KindGlobal || !slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return m.Version != db.Primary().Version }) {
+		return
+	}
+	s.Findings.Add(upgrade.Warn(upgrade.FailoverUnavailable, db.ID,
+		"The regions are on different versions, so managed switchover and failover are unavailable: "+Standing(db)+".",
+		"Finish the upgrade soon, by clearing the blockers and running the same request again."))
+}
+
+// noteSettings reports the groups that a major has taken off their nodes and nothing has put back.
+func noteSettings(s *upgrade.State) (owing bool) {
+	if !s.Changed() || s.Completed {
+		return false
+	}
+	for _, m := range plan.Kept(s.Database, s.Plan) {
+		var missing []string
+		for _, a := range Owed(s, m) {
+			kept := a
+			kept.Group.Name = a.Source
+			upgraded := s.Hop == 0 || m.At(s.CurrentHop().To)
+			if upgraded && !plan.InEffect(m, a) {
+				missing = append(missing, a.Group.Name)
+			} else if !upgraded && a.Source != "" && !plan.Attached(m, kept) && !m.Upgrading() {
+				missing = append(missing, a.Source)
+			}
+		}
+		if missing = slices.Compact(missing); len(missing) > 0 {
+			owing = true
+			s.Findings.Add(upgrade.Block(upgrade.SettingsOwed, m.ID,
+				fmt.Sprintf("Your settings are not in effect on %s in %s: it needs %s.", m.ID, m.Region, strings.Join(missing, ", ")),
+				"Run the same request again, or attach the groups and reboot.", missing...))
+		}
+	}
+	return owing
+}
+
+// Standing says which version each member is on.
+func Standing(db upgrade.Database) string {
+	places := make([]string, len(db.Members))
+	for i, m := range db.Members {
+		places[i] = m.ID + " is on " + m.Lowest()
+		if n, unready := m.Unready(); unready {
+			places[i] += " (" + n.Status + ")"
+		}
+	}
+	return strings.Join(places, ", ")
+}

@@ -1,0 +1,178 @@
+package progress
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// Evidence is what this attempt's events and logs say of a member.
+type Evidence struct{ Began, Failed bool }
+
+// NeedsEvidence reports whether the member's description leaves its step in doubt: an upgrade that
+// has not started and one that has been rolled back look alike.
+func NeedsEvidence(s *upgrade.State, step *upgrade.Step) bool {
+	m := s.Member(step)
+	if !step.Status.InFlight() || m.At(step.To) {
+		return false
+	}
+	return m.Idle() || step.Status == upgrade.StepWatching && !step.Watch.Began
+}
+
+// Observe moves each step in flight on by the database as last read. Evidence is by member ARN.
+func Observe(s *upgrade.State, evidence map[string]Evidence, now time.Time) {
+	steps := s.Steps(upgrade.UpgradeMember)
+	for _, step := range steps { // a leader comes before those that RDS takes along with it
+		if !step.Status.InFlight() {
+			continue
+		}
+		o := observation{state: s, step: step, member: s.Member(step), evidence: evidence[step.Member.ARN], now: now}
+		for _, other := range Along(s, step) {
+			o.companyBusy = o.companyBusy || s.Member(other).Upgrading()
+			if step.Call == upgrade.ModifyGlobalCluster { // all regions succeed or none
+				o.evidence.Failed = o.evidence.Failed || evidence[other.Member.ARN].Failed
+				o.companyBusy = o.companyBusy || s.Database.Status == upgrade.Upgrading
+			}
+		}
+		o.apply()
+	}
+}
+
+// Along returns the steps of the members that RDS upgrades along with the leader's.
+func Along(s *upgrade.State, leader *upgrade.Step) []*upgrade.Step {
+	if leader.First || leader.Call == "" {
+		return nil
+	}
+	return slices.DeleteFunc(s.Steps(upgrade.UpgradeMember), func(step *upgrade.Step) bool { return step.Call != "" })
+}
+
+// leader returns the primary's step; nil if the primary was there already.
+func leader(s *upgrade.State) *upgrade.Step {
+	for _, step := range s.Steps(upgrade.UpgradeMember) {
+		if !step.First && step.Call != "" {
+			return step
+		}
+	}
+	return nil
+}
+
+type observation struct {
+	state       *upgrade.State
+	step        *upgrade.Step
+	member      upgrade.Member
+	evidence    Evidence
+	companyBusy bool
+	now         time.Time
+}
+
+func (o observation) apply() {
+	step, m := o.step, o.member
+	step.Watch.Began = step.Watch.Began || o.evidence.Began
+	arrived := version.Compare(m.Version, step.To) >= 0
+	ours := step.Status != upgrade.StepWatching || m.Awaits(step.To) || arrived
+	if ours && (m.Upgrading() || arrived) {
+		o.confirm()
+	}
+	switch {
+	case m.At(step.To) && m.Idle() && !m.Awaits(step.To):
+		step.End(upgrade.StepDone, o.now)
+	case m.Broken() && step.Status == upgrade.StepWatching:
+		o.release()
+	case m.Broken():
+		step.End(upgrade.StepFailed, o.now)
+	case !m.Idle() || o.companyBusy:
+		o.busy()
+	default:
+		o.idle()
+	}
+}
+
+// confirm notes that RDS is at work on this very upgrade.
+func (o observation) confirm() {
+	if o.step.Status == upgrade.StepWatching && o.step.Call != "" {
+		o.state.Findings.Add(upgrade.Note(upgrade.UpgradeAdopted, o.member.ID,
+			fmt.Sprintf("The upgrade of %s to %s was under way already, and was watched to its end.", o.member.ID, o.step.To), "Nothing."))
+	}
+	o.step.Status, o.step.Watch.Began = upgrade.StepRunning, true
+	o.state.MarkChanged(o.now)
+}
+
+func (o observation) busy() {
+	o.step.Watch.IdleSince = o.now
+	// "upgrading" also covers operating system updates, which are waited for like any other work.
+	unexplained := o.step.Status == upgrade.StepWatching && !o.step.Watch.Began && o.step.Call != ""
+	if unexplained && !o.state.Changed() && o.now.Sub(o.step.StartedAt) >= max(o.state.Request.Patience(), startLag) {
+		o.state.WaitingSince = o.step.StartedAt
+		o.release()
+	}
+}
+
+// idle judges a member that is available and short of the target.
+func (o observation) idle() {
+	step := o.step
+	lead := leader(o.state)
+	if step.Call == "" && lead != nil && lead.Status != upgrade.StepDone {
+		o.follow(lead)
+		return
+	}
+	pending := o.member.Awaits(step.To)
+	if step.Status == upgrade.StepUncertain && (pending || step.Watch.Began) {
+		step.Status = upgrade.StepRequested
+		o.state.MarkChanged(o.now)
+	}
+	switch {
+	case o.evidence.Failed, step.Call == "" && o.member.ReplicationEnded():
+		o.state.MarkChanged(o.now)
+		step.Watch.Began = true
+		step.End(upgrade.StepFailed, o.now)
+	case o.now.Sub(step.Watch.IdleSince) < o.grace(pending):
+	case step.Call != "" && (step.Status == upgrade.StepWatching || step.Status == upgrade.StepUncertain):
+		o.release()
+	default:
+		step.End(upgrade.StepFailed, o.now)
+	}
+}
+
+// grace is how long the member may stay idle before that means something.
+func (o observation) grace(pending bool) time.Duration {
+	step := o.step
+	switch {
+	case step.Call == "" && step.Expendable && !pending:
+		return startLag
+	case step.Call == "", pending && step.Watch.Began, o.member.Version == step.To:
+		return slowStart
+	case step.Status == upgrade.StepUncertain && step.Call != upgrade.ModifyGlobalCluster:
+		return replyLag
+	case step.Status == upgrade.StepWatching && !pending && !step.Watch.Began && step.Watch.IdleSince.After(step.StartedAt):
+		return replyLag // other work has ended; its events have this long to show that it was a failed upgrade
+	default:
+		return startLag
+	}
+}
+
+// follow keeps an idle member in step with a leader that has not succeeded.
+func (o observation) follow(lead *upgrade.Step) {
+	switch {
+	case lead.Status.InFlight():
+		o.step.Watch.IdleSince = o.now
+	case lead.Status == upgrade.StepPlanned:
+		o.release()
+	case o.evidence.Failed:
+		o.step.End(upgrade.StepFailed, o.now)
+	default:
+		o.step.End(upgrade.StepSkipped, o.now)
+	}
+}
+
+// release returns a step to the plan, since what was watched has not turned out to be its upgrade.
+func (o observation) release() {
+	if o.step.Status == upgrade.StepUncertain {
+		o.state.WaitingSince = cmp.Or(o.state.WaitingSince, o.step.StartedAt)
+	}
+	o.step.Status, o.step.StartedAt = upgrade.StepPlanned, time.Time{}
+	o.step.Watch = upgrade.Watch{After: o.step.Watch.After, Watched: true}
+}

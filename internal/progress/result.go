@@ -1,0 +1,89 @@
+package progress
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// Conclude judges a run that has stopped and gives its account.
+func Conclude(s *upgrade.State, now time.Time) upgrade.Result {
+	if s.Crash != nil {
+		if request, err := upgrade.ParseRequest(s.Input); err == nil { // it never got to read its input
+			s.Request = request
+		}
+		s.Findings.Add(crashed(s))
+	}
+	outcome := Judge(s)
+	s.Findings.Sort()
+	db := s.Database
+	r := upgrade.Result{
+		SchemaVersion: upgrade.SchemaVersion, Outcome: outcome, Findings: append(upgrade.Findings{}, s.Findings...),
+		Database: cmp.Or(db.ID, s.Request.Database), ARN: db.ARN, Kind: db.Kind, Region: db.Region, Engine: db.Engine,
+		FromVersion: s.Plan.From, TargetVersion: cmp.Or(s.Plan.To, s.Request.TargetVersion),
+		Route: plan.Versions(s.Plan.Hops), PlanID: s.Plan.ID,
+		Members: append([]upgrade.Member{}, db.Members...), Steps: append([]upgrade.Step{}, s.Plan.Steps...),
+		Created: append([]upgrade.Created{}, s.Created...), Restore: s.Restore,
+		Execution: s.Execution.Name, StartedAt: s.StartedAt, FinishedAt: now,
+	}
+	if len(db.Members) > 0 {
+		r.Version = db.Lowest()
+	}
+	for i := range r.Steps {
+		r.Steps[i].Watch = upgrade.Watch{}
+	}
+	if outcome == upgrade.Upgraded || outcome == upgrade.Unfinished || s.Findings.Has(upgrade.AlreadyPastTarget) && outcome == upgrade.Unchanged {
+		r.HandBack = plan.HandBack(db, s.Plan)
+	}
+	r.Summary = summary(s, r)
+	return r
+}
+
+func crashed(s *upgrade.State) upgrade.Finding {
+	again := "Run the same request again: it reads the live state and carries on."
+	if s.Crash.Error == upgrade.Aborted {
+		return upgrade.Block(upgrade.CancelledByPerson, s.Request.Database, "The run was stopped from outside. That stops nothing that RDS has accepted.", again)
+	}
+	// A function's error comes as JSON. Any other cause is plain text, or empty.
+	var lambdaError struct {
+		Message string `json:"errorMessage"`
+	}
+	if json.Unmarshal([]byte(s.Crash.Cause), &lambdaError) != nil {
+		lambdaError.Message = s.Crash.Cause
+	}
+	return upgrade.Block(upgrade.StepCrashed, s.Request.Database,
+		fmt.Sprintf("A step failed for good (%s): %.500s.", s.Crash.Error, cmp.Or(lambdaError.Message, "no cause was given")), again)
+}
+
+func summary(s *upgrade.State, r upgrade.Result) string {
+	cause := ""
+	if r.Findings.Blocked() {
+		cause = " " + r.Findings[0].Summary
+	}
+	switch r.Outcome {
+	case upgrade.Unchanged:
+		return fmt.Sprintf("%s is on %s. There is nothing to do.", r.Database, r.Version)
+	case upgrade.Planned:
+		if len(r.Route) == 0 {
+			return fmt.Sprintf("%s is on %s, and is owed its groups from an earlier run.", r.Database, r.Version)
+		}
+		return fmt.Sprintf("%s can go from %s to %s. Nothing was changed.", r.Database, r.FromVersion, r.TargetVersion)
+	case upgrade.Upgraded:
+		return fmt.Sprintf("%s is on %s, read back on every cluster and instance.", r.Database, r.Version)
+	case upgrade.Failed:
+		return fmt.Sprintf("%s is still on %s.%s", r.Database, r.Version, cause)
+	case upgrade.Unfinished:
+		atWork := ""
+		if unknown(s) || slices.ContainsFunc(r.Members, upgrade.Member.Upgrading) {
+			atWork = ", and RDS may still be at work"
+		}
+		return fmt.Sprintf("A person is needed: %s%s.%s", cmp.Or(Standing(s.Database), "the state of "+r.Database+" is unknown"), atWork, cause)
+	case upgrade.Cancelled, upgrade.Refused:
+	}
+	return "No database was modified." + cause
+}

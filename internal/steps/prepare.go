@@ -1,0 +1,94 @@
+package steps
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// Prepare gets a hop ready to begin. It checks the database again, adopts an upgrade that is under
+// way, and waits for the members to be idle; before the first hop it carries the groups and takes
+// the snapshot.
+func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+	before := attachments(s.Database)
+	if err := w.refresh(ctx, s); err != nil {
+		return "", err
+	}
+	if progress.Overdue(s, w.Now()) {
+		return upgrade.ToReport, nil
+	}
+	moved := progress.Moved(s)
+	if !s.Changed() && (len(moved) > 0 || !reflect.DeepEqual(before, attachments(s.Database))) {
+		return upgrade.ToValidate, nil
+	}
+	if s.Findings.Add(moved...); s.Findings.Blocked() {
+		return upgrade.ToReport, nil
+	}
+	if w.adopt(ctx, s) {
+		return upgrade.ToPoll, nil
+	}
+	if recheck(s) {
+		return upgrade.ToReport, nil
+	}
+
+	for _, ready := range []func(context.Context, *upgrade.State) (bool, error){w.awaitSnapshot, w.awaitIdle, w.carryGroups, w.takeSnapshot, w.awaitGroups} {
+		switch ok, err := ready(ctx, s); {
+		case err != nil:
+			return "", err
+		case s.Findings.Blocked():
+			return upgrade.ToReport, nil
+		case !ok:
+			return upgrade.ToWait, nil
+		}
+	}
+	progress.Proceed(s)
+	if s.Hop == 0 {
+		return upgrade.ToSettings, nil
+	}
+	for _, step := range s.Steps(upgrade.UpgradeMember) {
+		if step.Status == upgrade.StepPlanned {
+			w.markAttempt(ctx, s, step)
+		}
+	}
+	s.Prepared = true
+	return upgrade.ToSecondary, nil
+}
+
+func attachments(db upgrade.Database) []upgrade.Attachment {
+	var all []upgrade.Attachment
+	for _, m := range db.Members {
+		all = append(all, m.Attachments()...)
+	}
+	return all
+}
+
+// recheck adds the blockers that have appeared since the plan, and reports whether there are any.
+func recheck(s *upgrade.State) bool {
+	blockers := plan.Readiness(s.Database, s.Plan).Blockers()
+	s.Findings.Add(blockers...)
+	return len(blockers) > 0
+}
+
+// adopt starts watching each upgrade that may be under way already, and reports whether there is one.
+func (w *Workflow) adopt(ctx context.Context, s *upgrade.State) bool {
+	for _, step := range s.Steps(upgrade.UpgradeMember) {
+		if progress.Underway(s, step) {
+			for _, each := range append(progress.Along(s, step), step) {
+				w.markAttempt(ctx, s, each)
+			}
+			progress.Launch(s, step, upgrade.StepWatching, w.Now())
+		}
+	}
+	return progress.InFlight(s)
+}
+
+func (w *Workflow) awaitIdle(_ context.Context, s *upgrade.State) (bool, error) {
+	resource, what, busy := progress.Busy(s.Database, plan.Kept(s.Database, s.Plan))
+	if busy {
+		progress.Await(s, resource, what, w.Now())
+	}
+	return !busy, nil
+}

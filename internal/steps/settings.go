@@ -1,0 +1,109 @@
+package steps
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// RestoreSettings puts each member's groups in effect after a major: it attaches those that RDS
+// replaced, reboots what needs it, and waits for in-sync.
+func (w *Workflow) RestoreSettings(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+	if err := w.refresh(ctx, s); err != nil {
+		return "", err
+	}
+	kept, waiting := plan.Kept(s.Database, s.Plan), false
+	for _, step := range s.Steps(upgrade.RestoreSettings) {
+		m := s.Member(step)
+		switch {
+		case step.Status != upgrade.StepPlanned && !step.Status.InFlight():
+		case !slices.ContainsFunc(kept, func(k upgrade.Member) bool { return k.ARN == m.ARN }):
+			step.End(upgrade.StepSkipped, w.Now())
+		default:
+			w.repair(ctx, s, step, m)
+			waiting = waiting || step.Status.InFlight()
+		}
+	}
+	// One member's trouble does not leave the others without their settings.
+	if waiting && !progress.Overdue(s, w.Now()) {
+		return upgrade.ToWait, nil
+	}
+	if s.Findings.Blocked() {
+		return upgrade.ToReport, nil
+	}
+	return progress.Advance(s), nil
+}
+
+func (w *Workflow) repair(ctx context.Context, s *upgrade.State, step *upgrade.Step, m upgrade.Member) {
+	now := w.Now()
+	if step.Status == upgrade.StepPlanned {
+		step.Begin(upgrade.StepRunning, now)
+	}
+	fail := func(findings ...upgrade.Finding) {
+		step.End(upgrade.StepFailed, now)
+		s.Findings.Add(findings...)
+	}
+	repair := progress.NextRepair(s, m, now)
+	var err error
+	switch repair.Verb {
+	case progress.Settled:
+		step.Outage = slices.ContainsFunc(m.Nodes(), func(n upgrade.Node) bool {
+			return !s.Acted[progress.Repair{Verb: progress.Reboot, Node: n}.Key()].IsZero()
+		})
+		step.End(upgrade.StepDone, now)
+		w.markPaid(ctx, s, m)
+		return
+	case progress.GiveUp:
+		fail(upgrade.Block(upgrade.SettingsOwed, m.ID, "Could not put the groups of "+m.ID+" in effect: "+repair.Reason+".",
+			"Read its events, correct the group, and run the same request again."))
+		return
+	case progress.Attach:
+		if queued := plan.QueueBlockers(m, s.Plan); len(queued) > 0 {
+			fail(queued...)
+			return
+		}
+		err = w.RDS.Modify(ctx, repair.Node.Ref, rdsclient.Change{Groups: map[upgrade.GroupKind]string{repair.Group.Kind: repair.Group.Name}})
+	case progress.Reboot:
+		err = w.RDS.Reboot(ctx, repair.Node.Ref)
+	case progress.Wait:
+	}
+
+	switch {
+	case err == nil && repair.Verb != progress.Wait:
+		if s.Acted == nil {
+			s.Acted = map[string]time.Time{}
+		}
+		s.Acted[repair.Key()] = now
+		s.MarkChanged(now)
+		progress.Proceed(s)
+		return
+	case err == nil:
+	case rdsclient.Classify(err).Passing(), rdsclient.Classify(err) == rdsclient.Busy:
+		repair.Reason = "RDS answers " + rdsclient.Explain(err)
+	case step.Watch.Refusal == "": // it may have been refused as done already: look once more
+		step.Watch.Refusal = rdsclient.Explain(err)
+	default:
+		fail(trouble(s, err))
+		return
+	}
+	if !progress.Await(s, repair.Node.ID, repair.Reason, now) {
+		fail()
+	}
+}
+
+// markPaid closes a member's entries in the ledger, so that a later run does not undo a later
+// choice of its owner. Failing to is not worth failing a finished upgrade for.
+func (w *Workflow) markPaid(ctx context.Context, s *upgrade.State, m upgrade.Member) {
+	for _, a := range progress.Owed(s, m) {
+		if key, value := plan.Paid(a, w.Now()); a.Ledger != "" {
+			if err := w.RDS.Tag(ctx, m.Region, a.Ledger, map[string]string{key: value}); err != nil {
+				w.Log.WarnContext(ctx, "could not mark a group as attached", "group", a.Ledger, "error", err)
+			}
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// snapshotStep returns the snapshot's step while there is something left to do about it.
+func snapshotStep(s *upgrade.State) *upgrade.Step {
+	for _, step := range s.Steps(upgrade.TakeSnapshot) {
+		if step.Status == upgrade.StepPlanned || step.Status.InFlight() {
+			return step
+		}
+	}
+	return nil
+}
+
+// awaitSnapshot looks for a snapshot that covers this upgrade, and waits while RDS is making it.
+func (w *Workflow) awaitSnapshot(ctx context.Context, s *upgrade.State) (bool, error) {
+	step := snapshotStep(s)
+	if step == nil {
+		return true, nil
+	}
+	snapshots, err := w.RDS.Snapshots(ctx, step.Member)
+	if err != nil {
+		return false, err
+	}
+	snapshot, exists := plan.ExistingSnapshot(snapshots, s, w.Now())
+	if !exists {
+		return true, nil
+	}
+	noteCreated(s, plan.CreatedSnapshot(step.Member, snapshot.Name))
+	if snapshot.Name != plan.SnapshotName(step.Member, s.Plan.To, s.Execution) {
+		s.Findings.Add(upgrade.Note(upgrade.SnapshotReused, step.Member.ID,
+			fmt.Sprintf("This run resumes an earlier one, and keeps its snapshot %s.", snapshot.Name), "Nothing."))
+	}
+	progress.Proceed(s)
+	step.StartedAt = cmp.Or(step.StartedAt, w.Now())
+	switch {
+	case snapshot.Status == upgrade.Available:
+		step.End(upgrade.StepDone, w.Now())
+		snapshot.Version, snapshot.Taken = cmp.Or(snapshot.Version, s.Database.Primary().Version), cmp.Or(snapshot.Taken, step.StartedAt)
+		s.Snapshot, s.Restore = snapshot.ARN, plan.Restore(s.Database, snapshot)
+		return true, nil
+	case upgrade.Node{Status: snapshot.Status}.Stuck():
+		step.End(upgrade.StepFailed, w.Now())
+		s.Findings.Add(upgrade.Block(upgrade.SnapshotFailed, step.Member.ID,
+			fmt.Sprintf("The snapshot %s is %s, so there would be no way back.", snapshot.Name, snapshot.Status),
+			"Read the database's events for the cause, and run the request again."))
+	default:
+		step.Status = upgrade.StepRunning
+	}
+	return false, nil
+}
+
+// takeSnapshot starts the snapshot, unless there is one or the upgrade has happened without it.
+func (w *Workflow) takeSnapshot(ctx context.Context, s *upgrade.State) (bool, error) {
+	step := snapshotStep(s)
+	if step == nil {
+		return true, nil
+	}
+	if !slices.ContainsFunc(s.Plan.Steps, func(other upgrade.Step) bool {
+		return other.Action == upgrade.UpgradeMember && other.Status == upgrade.StepPlanned
+	}) {
+		step.End(upgrade.StepSkipped, w.Now())
+		return true, nil
+	}
+	name := plan.SnapshotName(step.Member, s.Plan.To, s.Execution)
+	switch err := w.RDS.TakeSnapshot(ctx, step.Member, name, tags(s)); {
+	case err == nil:
+		step.Status, step.StartedAt = upgrade.StepRequested, cmp.Or(step.StartedAt, w.Now())
+		noteCreated(s, plan.CreatedSnapshot(step.Member, name))
+	case rdsclient.Classify(err) == rdsclient.Busy:
+		progress.Await(s, step.Member.ID, "RDS answers "+rdsclient.Explain(err), w.Now())
+	case rdsclient.Classify(err) == rdsclient.Refused:
+		step.End(upgrade.StepRefused, w.Now())
+		s.Findings.Add(upgrade.Block(upgrade.SnapshotFailed, step.Member.ID, "RDS refused the snapshot: "+rdsclient.Explain(err)+".",
+			`Clear the cause that RDS names, or take a snapshot yourself and pass "snapshot": false.`))
+	default:
+		return false, err
+	}
+	return false, nil
+}
+
+func noteCreated(s *upgrade.State, created upgrade.Created) {
+	if !slices.Contains(s.Created, created) {
+		s.Created = append(s.Created, created)
+	}
+}

@@ -1,0 +1,122 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// UpgradeSecondary starts every secondary whose turn has come.
+func (w *Workflow) UpgradeSecondary(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+	if progress.Next(s) != upgrade.ToSecondary {
+		return upgrade.ToPrimary, nil
+	}
+	return w.startDue(ctx, s, true)
+}
+
+// UpgradePrimary starts the primary, and with it whatever RDS takes along.
+func (w *Workflow) UpgradePrimary(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+	return w.startDue(ctx, s, false)
+}
+
+func (w *Workflow) startDue(ctx context.Context, s *upgrade.State, secondaries bool) (upgrade.Stage, error) {
+	if err := w.refresh(ctx, s); err != nil {
+		return "", err
+	}
+	for _, step := range s.Steps(upgrade.UpgradeMember) {
+		if step.First == secondaries && progress.Due(s, step) {
+			w.start(ctx, s, step)
+		}
+	}
+	if progress.Next(s) == upgrade.ToLogs {
+		return upgrade.ToLogs, nil
+	}
+	return upgrade.ToPoll, nil
+}
+
+// start sends a step's upgrade if the database as just read allows it. No modify call has an
+// idempotency token, and this handler may be running for the second time, so any sign of an
+// attempt is watched rather than repeated.
+func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.Step) {
+	if progress.Underway(s, step) {
+		progress.Launch(s, step, upgrade.StepWatching, w.Now())
+		return
+	}
+	if s.Findings.Add(progress.Moved(s)...); s.Findings.Blocked() || recheck(s) {
+		return
+	}
+	members, db := []upgrade.Member{s.Member(step)}, s.Database
+	for _, other := range progress.Along(s, step) {
+		members = append(members, s.Member(other))
+	}
+	if progress.InFlight(s) { // a sibling's upgrade shows on the global database; RDS says whether it takes another
+		db.Status = upgrade.Available
+	}
+	if resource, what, busy := progress.Busy(db, members); busy {
+		w.holdBack(s, resource, what)
+		return
+	}
+	if seen := w.evidence(ctx, s, step); seen.Failed || seen.Began && !step.Watch.Watched {
+		progress.Launch(s, step, upgrade.StepWatching, w.Now())
+		return
+	}
+	w.send(ctx, s, step)
+}
+
+func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Step) {
+	target, sent := step.Member, w.Now()
+	if step.Call == upgrade.ModifyGlobalCluster {
+		target = s.Database.Ref
+	}
+	err := w.RDS.Modify(ctx, target, rdsclient.Change{Version: step.To, Major: step.Major, Groups: progress.GroupsFor(s, step)})
+	w.Log.InfoContext(ctx, "upgrade sent", "execution", s.Execution.Name, "call", step.Call, "resource", target.ARN, "version", step.To, "error", err)
+	if err == nil {
+		progress.Launch(s, step, upgrade.StepRequested, sent)
+		return
+	}
+	answer := "RDS answers " + rdsclient.Explain(err)
+	switch class := rdsclient.Classify(err); {
+	case class == rdsclient.Unanswered:
+		w.holdBack(s, target.ID, answer)
+		progress.Launch(s, step, upgrade.StepUncertain, sent)
+	case class == rdsclient.Throttled:
+		w.holdBack(s, target.ID, answer)
+	case w.refresh(ctx, s) == nil && progress.Underway(s, step): // refused because it has been accepted before
+		progress.Launch(s, step, upgrade.StepWatching, sent)
+	case class == rdsclient.Busy:
+		step.Watch.Refusal = answer
+		w.holdBack(s, target.ID, answer)
+	default:
+		step.End(upgrade.StepRefused, w.Now())
+		s.Findings.Add(refusal(s, step, err))
+	}
+}
+
+// holdBack waits for a member. While a sibling is upgrading, that is expected and has no limit.
+func (w *Workflow) holdBack(s *upgrade.State, resource, what string) {
+	if !progress.InFlight(s) {
+		progress.Await(s, resource, what, w.Now())
+	}
+}
+
+func refusal(s *upgrade.State, step *upgrade.Step, err error) upgrade.Finding {
+	finding := trouble(s, err)
+	finding.Resource = step.Member.ID
+	if finding.Code != upgrade.RDSRefused {
+		return finding
+	}
+	finding.Summary = fmt.Sprintf("RDS refused to upgrade %s to %s: %s.", step.Member.ID, step.To, rdsclient.Explain(err))
+	globalMinor := s.Database.Kind == upgrade.KindGlobal && !step.Major && rdsclient.Code(err) == "InvalidParameterValue"
+	switch {
+	case globalMinor && step.Call == upgrade.ModifyGlobalCluster:
+		finding.Fix = "Leave strategy out, to upgrade member by member."
+	case globalMinor && version.IsMySQL(s.Database.Engine):
+		finding.Code, finding.Fix = upgrade.GlobalMinorRefused, plan.ManualGlobalMinor
+	}
+	return finding
+}

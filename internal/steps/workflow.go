@@ -1,0 +1,131 @@
+// Package steps holds the workflow's handlers. Each looks, acts at most once on each member, and
+// returns; none sleeps. The deciding is done in packages plan and progress.
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda/messages"
+
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// The names under which a handler's errors reach the definition.
+const (
+	// Transient is retried.
+	Transient = "Transient"
+	// Fatal is caught, and the run is reported as it stands.
+	Fatal = "Fatal"
+)
+
+// findingsLimit leaves most of a state's 256 KiB to the database and the plan.
+const findingsLimit = 64 << 10
+
+// A Workflow is the handlers with what they depend on.
+type Workflow struct {
+	RDS *rdsclient.Client
+	Now func() time.Time
+	Log *slog.Logger
+}
+
+// A Handler takes a task's JSON input to its JSON output.
+type Handler func(ctx context.Context, payload []byte) ([]byte, error)
+
+// Invoke makes a Handler a lambda.Handler.
+func (h Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) { return h(ctx, payload) }
+
+// Handlers returns the handlers by their placeholders in the definition.
+func (w *Workflow) Handlers() map[string]Handler {
+	return map[string]Handler{
+		"ValidateTargetVersion": w.Step((*Workflow).ValidateTargetVersion),
+		"Prepare":               w.Step((*Workflow).Prepare),
+		"UpgradeSecondary":      w.Step((*Workflow).UpgradeSecondary),
+		"UpgradePrimary":        w.Step((*Workflow).UpgradePrimary),
+		"PollStatus":            w.Step((*Workflow).PollStatus),
+		"CheckUpgradeLogs":      w.Step((*Workflow).CheckUpgradeLogs),
+		"RestoreSettings":       w.Step((*Workflow).RestoreSettings),
+		"Report":                w.Report,
+	}
+}
+
+// A StepFunc updates the state and says where the run goes next.
+type StepFunc func(w *Workflow, ctx context.Context, s *upgrade.State) (upgrade.Stage, error)
+
+// Step is the edge of every handler but the last. Errors are classified here, once: what may pass
+// is left to the definition's Retry, and anything else becomes a blocker.
+func (w *Workflow) Step(step StepFunc) Handler {
+	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		s, err := decodeState(payload)
+		if err != nil {
+			return nil, err
+		}
+		if s.Next, err = step(w, ctx, s); err != nil {
+			if rdsclient.Classify(err).Passing() {
+				return nil, named(Transient, err)
+			}
+			s.Next = upgrade.ToReport
+			s.Findings.Add(trouble(s, err))
+		}
+		s.WaitSeconds, s.Findings = progress.WaitSeconds(s, w.Now()), s.Findings.Fit(findingsLimit)
+		w.Log.InfoContext(ctx, "step done", "execution", s.Execution.Name, "database", s.Request.Database, "hop", s.Hop, "next", s.Next, "waiting", s.Waiting)
+		return json.Marshal(s)
+	}
+}
+
+func decodeState(payload []byte) (*upgrade.State, error) {
+	var s upgrade.State
+	if err := json.Unmarshal(payload, &s); err != nil {
+		return nil, named(Fatal, fmt.Errorf("reading the run's state: %w", err))
+	}
+	if s.SchemaVersion > upgrade.SchemaVersion {
+		return nil, named(Fatal, fmt.Errorf("the run's state is of format %d, from a later release than this function", s.SchemaVersion))
+	}
+	s.SchemaVersion = upgrade.SchemaVersion
+	return &s, nil
+}
+
+// named gives an error a name of our choosing. The Lambda runtime would name it after its Go type.
+func named(name string, err error) error {
+	return messages.InvokeResponse_Error{Type: name, Message: rdsclient.Explain(err)}
+}
+
+// trouble reports an error that repeating the call would not clear.
+func trouble(s *upgrade.State, err error) upgrade.Finding {
+	said := rdsclient.Explain(err)
+	if class := rdsclient.Classify(err); class == rdsclient.Denied || class == rdsclient.Unauthenticated {
+		return upgrade.Block(upgrade.AccessDenied, s.Request.Database, "AWS turned a call away: "+said+".",
+			"Give the caller that permission and valid credentials, and run the same request again.")
+	}
+	return upgrade.Block(upgrade.RDSRefused, s.Request.Database, "RDS refused a call: "+said+".",
+		"Clear the cause that RDS names, and run the same request again.")
+}
+
+// skipped reports a check that could not run.
+func skipped(resource, check string, err error) upgrade.Finding {
+	return upgrade.Warn(upgrade.CheckSkipped, resource, fmt.Sprintf("Could not check %s: %s.", check, rdsclient.Explain(err)),
+		"Check it yourself, or give the caller what it lacks.")
+}
+
+// refresh reads the database into the state.
+func (w *Workflow) refresh(ctx context.Context, s *upgrade.State) error {
+	db, err := w.RDS.Read(ctx, s.Database.Ref)
+	if err != nil {
+		return err
+	}
+	if len(db.Members) == 0 {
+		return fmt.Errorf("%s has no members left", db.ID)
+	}
+	s.Database, s.ReadAt = db, w.Now()
+	return nil
+}
+
+// tags returns the tags of everything that a run creates.
+func tags(s *upgrade.State) map[string]string {
+	return map[string]string{"stepup:database": s.Database.ARN, "stepup:target": s.Plan.To}
+}
