@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// callTimeout ends a call that hangs, so that it can be retried.
+const callTimeout = 60 * time.Second
+
+// An account is the caller's access to AWS.
+type account struct {
+	config   aws.Config
+	clock    *local.ScaledClock
+	workflow *steps.Workflow
+}
+
+// connect loads the caller's AWS settings. The region is for a caller who has none of their own.
+func connect(ctx context.Context, region string, timeScale float64) (*account, error) {
+	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(region), config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
+	if err != nil {
+		return nil, trouble("cannot load your AWS settings: %w", err)
+	}
+	clock := &local.ScaledClock{Scale: timeScale}
+	forRDS := settings.Copy()
+	forRDS.HTTPClient = startsClock{settings.HTTPClient, clock}
+	client := rdsclient.New(forRDS)
+	if timeScale != 1 && !isLoopback(client.Endpoint()) {
+		return nil, usage("--time-scale is for a simulated RDS, and the real one would seem to stall: leave it out, or point AWS_ENDPOINT_URL at a loopback address")
+	}
+	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
+		return nil, trouble("no AWS credentials: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run 'aws sso login'. 'stepup demo' needs none.\nThe SDK says: %w", err)
+	}
+	if settings.Region == "" {
+		return nil, trouble("no AWS region: set AWS_REGION, or give --region")
+	}
+	return &account{config: settings, clock: clock, workflow: &steps.Workflow{RDS: client, Now: clock.Now, Log: slog.New(slog.DiscardHandler)}}, nil
+}
+
+// startsClock starts a scaled clock with the first call to RDS, which is when a simulator starts its own.
+type startsClock struct {
+	aws.HTTPClient
+	clock *local.ScaledClock
+}
+
+func (c startsClock) Do(request *http.Request) (*http.Response, error) {
+	c.clock.Start()
+	return c.HTTPClient.Do(request)
+}
+
+func isLoopback(endpoint string) bool {
+	parsed, err := url.Parse(endpoint)
+	return err == nil && (parsed.Hostname() == "localhost" || net.ParseIP(parsed.Hostname()).IsLoopback())
+}
+
+// plan makes a request's plan. It outlasts throttling for about a minute, but not a dead endpoint.
+func (a *account) plan(ctx context.Context, request upgrade.Request) (upgrade.Result, error) {
+	for pause := 2 * time.Second; ; pause *= 2 {
+		result, err := a.workflow.Plan(ctx, request)
+		if err == nil {
+			return result, nil
+		}
+		if !rdsclient.Classify(err).Passing() || rdsclient.Code(err) == "" || pause > 32*time.Second || a.clock.Sleep(ctx, pause) != nil {
+			return result, unreachable(err)
+		}
+	}
+}
+
+// unreachable explains a failure to read from AWS.
+func unreachable(err error) error {
+	fix := "Check your connection and AWS_ENDPOINT_URL, and try again"
+	if class := rdsclient.Classify(err); class == rdsclient.Unauthenticated {
+		fix = "Renew your credentials"
+	} else if class == rdsclient.Denied {
+		fix = "Ask for that permission"
+	}
+	return trouble("cannot read from RDS: %s\n%s. Nothing was changed", rdsclient.Explain(err), fix)
+}

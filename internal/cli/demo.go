@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/scenarios"
+)
+
+func (a *app) demo() *cobra.Command {
+	var list bool
+	command := &cobra.Command{
+		Use:   "demo [SCENARIO]",
+		Short: "Run the whole workflow against a simulated RDS; needs no account",
+		Long: "Runs the real workflow against a simulated RDS, on a virtual clock. It reads none of\n" +
+			"your AWS settings. SCENARIO is a built-in one (see --list) or a file.",
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: scenarios.Names(),
+	}
+	command.Flags().BoolVar(&list, "list", false, "list the built-in scenarios")
+	out := a.addOutputFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if list {
+			return a.listScenarios(out)
+		}
+		name := append(args, "global-minor")[0]
+		scenario, err := a.scenario(name)
+		if err != nil {
+			return err
+		}
+		request, err := upgrade.ParseRequest(scenario.Request)
+		if err != nil {
+			return usage("the request of %s: %w", name, err)
+		}
+		world, err := local.NewWorld(scenario)
+		if err != nil {
+			return usage("%s: %w", name, err)
+		}
+		out.prose().Aside("Simulated RDS, virtual clock. " + scenario.Description)
+		// The preview has a world of its own, so that it uses up none of the scenario's faults.
+		preview, _ := local.NewWorld(scenario)
+		if plan, err := preview.Workflow.Plan(command.Context(), request); err == nil {
+			out.showPlan(plan)
+		}
+		return a.runLocal(command.Context(), out, world.Runner, "demo", scenario.Request)
+	}
+	return command
+}
+
+// scenario loads a built-in scenario, or else a file.
+func (a *app) scenario(name string) (simulator.Scenario, error) {
+	read := a.readFile
+	if slices.Contains(scenarios.Names(), name) {
+		read = scenarios.Read
+	} else if _, err := os.Stat(name); err != nil && name != "-" {
+		return simulator.Scenario{}, usage("%s is neither a file nor a built-in scenario. Those are: %s", name, strings.Join(scenarios.Names(), ", "))
+	}
+	data, err := read(name)
+	if err != nil {
+		return simulator.Scenario{}, usage("%w", err)
+	}
+	scenario, err := simulator.Parse(data)
+	if err != nil {
+		return scenario, usage("%s: %w", nameOf(name), err)
+	}
+	return scenario, nil
+}
+
+func (a *app) listScenarios(out *output) error {
+	type entry struct {
+		Name        string `json:"name"`
+		Outcome     string `json:"outcome"`
+		Description string `json:"description"`
+	}
+	var entries []entry
+	for _, name := range scenarios.Names() {
+		scenario, err := a.scenario(name)
+		if err != nil {
+			return err
+		}
+		entries = append(entries, entry{name, scenario.Expect.Outcome, strings.TrimSpace(scenario.Description)})
+	}
+	if out.json {
+		return a.out.JSON(entries)
+	}
+	for _, e := range entries {
+		a.out.Entry(fmt.Sprintf("%s (%s)", e.Name, e.Outcome), e.Description)
+	}
+	return nil
+}

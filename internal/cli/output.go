@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/stepup-rds/stepup/internal/display"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// An output shows one command's plan and result in the format that its flags ask for.
+type output struct {
+	*app
+	json bool
+	// shown holds the findings that came with the plan, which the ending does not repeat.
+	shown upgrade.Findings
+}
+
+func (a *app) addOutputFlags(command *cobra.Command) *output {
+	o := &output{app: a}
+	command.Flags().BoolVar(&o.json, "json", false, "print the result alone on standard output, as JSON")
+	return o
+}
+
+// prose is where text for people goes, which must stay out of a document on standard output.
+func (o *output) prose() *display.Screen {
+	if o.json {
+		return o.err
+	}
+	return o.out
+}
+
+func (o *output) showPlan(plan upgrade.Result) {
+	o.prose().Plan(plan)
+	o.shown = plan.Findings
+}
+
+// finish shows a result and returns the command's ending.
+func (o *output) finish(result upgrade.Result) error {
+	o.prose().Ending(result, o.shown)
+	if o.json {
+		if err := o.out.JSON(result); err != nil {
+			return trouble("cannot write the result: %w", err)
+		}
+	}
+	return exitFor(result.Outcome)
+}
+
+// finishFindings shows findings that belong to no run, and ends with code if one is a blocker.
+func (o *output) finishFindings(findings upgrade.Findings, allClear string, code int) error {
+	if o.json {
+		document := struct {
+			SchemaVersion int              `json:"schemaVersion"`
+			Findings      upgrade.Findings `json:"findings"`
+		}{upgrade.SchemaVersion, append(upgrade.Findings{}, findings...)}
+		if err := o.out.JSON(document); err != nil {
+			return trouble("cannot write the findings: %w", err)
+		}
+	} else if o.out.Findings(findings); !findings.Blocked() {
+		o.out.Line(allClear)
+	}
+	if findings.Blocked() {
+		return exitError{code: code}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+type runOptions struct {
+	yes, local bool
+	timeScale  float64
+	machine    string
+}
+
+func (a *app) run() *cobra.Command {
+	var options runOptions
+	command := &cobra.Command{
+		Use:   "run [REQUEST]",
+		Short: "Show the plan, ask, and carry it out",
+		Long: "Shows the plan, asks, starts an execution of the deployed workflow and follows it.\n" +
+			"With --local the same workflow runs in this process, and needs no deployment.\n\n" + requestHelp,
+		Example: "  stepup run --database orders --to 15.5\n  stepup run request.yaml --local --yes",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	addRequestFlags(command)
+	addMachineFlag(command, &options.machine)
+	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask; required without a terminal")
+	command.Flags().BoolVar(&options.local, "local", false, "run the workflow in this process, with your credentials")
+	command.Flags().Float64Var(&options.timeScale, "time-scale", 1, "with --local and a simulated RDS, run the clock `N` times faster")
+	out := a.addOutputFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		request, err := a.request(command, args)
+		if err = cmp.Or(err, checkTimeScale(options.timeScale)); err != nil {
+			return err
+		}
+		if options.timeScale != 1 && !options.local {
+			return usage("--time-scale needs --local: a deployed workflow runs in real time")
+		}
+		if !options.yes && !request.DryRun && (!term.IsTerminal(int(a.in.Fd())) || slices.Contains(args, "-")) {
+			return usage("there is no terminal to ask on: review the plan with 'stepup plan', and add --yes")
+		}
+		return a.carryOut(command.Context(), out, request, options)
+	}
+	return command
+}
+
+func checkTimeScale(scale float64) error {
+	if math.IsNaN(scale) || scale < 1 || scale > 1e6 {
+		return usage("--time-scale must be between 1 and 1000000")
+	}
+	return nil
+}
+
+func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request, options runOptions) error {
+	account, err := connect(ctx, request.Subject("").Region, options.timeScale)
+	if err != nil {
+		return err
+	}
+	plan, err := account.plan(ctx, request)
+	if err != nil {
+		return err
+	}
+	out.showPlan(plan)
+	if plan.Outcome != upgrade.Planned || request.DryRun {
+		return out.finish(plan)
+	}
+	if !options.yes && !a.confirm(ctx) {
+		plan.Outcome, plan.Summary = upgrade.Cancelled, "No database was modified."
+		return out.finish(plan)
+	}
+
+	// What runs is what was shown, wherever the stack is.
+	request.PlanID, request.Region = plan.PlanID, request.Subject(account.config.Region).Region
+	input, err := json.Marshal(request)
+	if err != nil {
+		return trouble("%w", err)
+	}
+	name := local.NewName(request, account.clock.Now())
+	if !options.local {
+		return a.runDeployed(ctx, out, account, options.machine, name, input)
+	}
+	return a.runLocal(ctx, out, local.Runner{Handlers: account.workflow.Handlers(), Clock: account.clock}, name, input)
+}
+
+// confirm asks on the terminal. Only "yes" or "y" goes on.
+func (a *app) confirm(ctx context.Context) bool {
+	a.err.Prompt("Go ahead? [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.in).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	defer a.err.Line("")
+	select {
+	case said := <-answer:
+		return said == "y" || said == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (a *app) runLocal(ctx context.Context, out *output, runner local.Runner, name string, input []byte) error {
+	progress := a.err.Progress(runner.Clock.Now)
+	runner.Observe = func(t asl.Transition) { progress.Show(t.Input) }
+	ending, err := runner.Run(ctx, name, input)
+	progress.Close()
+	if err != nil {
+		return exitError{exitUnfinished, fmt.Errorf("the run ended without a result, so the state of the database is unknown: %w\nRun the same request again", err)}
+	}
+	return out.finish(ending.Result)
+}

@@ -1,0 +1,167 @@
+package display
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// A Progress shows a run as it goes: a line for each thing that happens and, on a terminal, a live
+// table of the members beneath them.
+type Progress struct {
+	screen *Screen
+	now    func() time.Time
+	stop   func()
+
+	mu       sync.Mutex // guards the rest
+	state    upgrade.State
+	told     map[string]upgrade.StepStatus
+	spoke    bool
+	lastTold time.Time
+	// drawn is the height of the live table on the screen.
+	drawn int
+}
+
+// heartbeat is the longest that plain lines stay silent, since CI systems end a job that prints nothing.
+const heartbeat = 9 * time.Minute
+
+// Progress starts showing a run. Close it before printing anything else.
+func (s *Screen) Progress(now func() time.Time) *Progress {
+	p := &Progress{screen: s, now: now, told: map[string]upgrade.StepStatus{}, lastTold: now()}
+	done := make(chan struct{})
+	var ticking sync.WaitGroup
+	ticking.Go(func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(time.Second):
+				p.mu.Lock()
+				p.draw()
+				p.mu.Unlock()
+			}
+		}
+	})
+	p.stop = func() { close(done); ticking.Wait() }
+	return p
+}
+
+// Show takes the input of a state that the run has entered. What is not a run's state is ignored.
+func (p *Progress) Show(input []byte) {
+	var state upgrade.State
+	if json.Unmarshal(input, &state) != nil || len(state.Plan.Steps) == 0 {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	waited := p.state.Waiting
+	p.state = state
+	for _, step := range state.Plan.Steps {
+		key := fmt.Sprint(step.Hop, step.Member.ARN, step.Summary)
+		if step.Status != p.told[key] && step.Status != upgrade.StepPlanned {
+			style, news := news(step)
+			p.tell(step.Member.ID, style, news)
+		}
+		p.told[key] = step.Status
+	}
+	if state.Waiting != waited && state.Waiting != "" {
+		p.tell("", faint, "waiting: "+state.Waiting)
+	}
+	if !p.screen.styled && p.now().Sub(p.lastTold) >= max(heartbeat, p.now().Sub(state.StartedAt)/10) {
+		p.tell("", faint, "still watching")
+	}
+	p.draw()
+}
+
+// Close removes the live table.
+func (p *Progress) Close() {
+	p.stop()
+	p.erase()
+	if p.spoke {
+		p.screen.print()
+	}
+}
+
+func (p *Progress) tell(member string, style lipgloss.Style, text string) {
+	if text == "" {
+		return
+	}
+	width := 0
+	for _, m := range p.state.Database.Members {
+		width = max(width, len(m.ID))
+	}
+	p.erase()
+	s := p.screen
+	s.print("  ", s.paint(faint, elapsed(p.now().Sub(p.state.StartedAt))), "  ", s.paint(bold, fmt.Sprintf("%-*s", width, member)), "  ", s.paint(style, text))
+	p.spoke, p.lastTold = true, p.now()
+}
+
+// news words a step's new status; nothing if it is not worth a line.
+func news(step upgrade.Step) (lipgloss.Style, string) {
+	subject := map[upgrade.Action]string{
+		upgrade.CarryGroups: "groups", upgrade.TakeSnapshot: "snapshot", upgrade.UpgradeMember: "upgrade to " + step.To, upgrade.RestoreSettings: "settings",
+	}[step.Action]
+	switch step.Status {
+	case upgrade.StepWatching:
+		return plain, subject + " may be queued or under way already; watching"
+	case upgrade.StepUncertain:
+		return yellow, subject + " was sent, and RDS did not answer; watching"
+	case upgrade.StepRequested:
+		return plain, subject + " requested"
+	case upgrade.StepRunning:
+		if step.Action == upgrade.TakeSnapshot {
+			return plain, ""
+		}
+		return yellow, subject + " under way"
+	case upgrade.StepDone:
+		if took := step.FinishedAt.Sub(step.StartedAt).Round(time.Second); took > 0 {
+			return green, subject + " done in " + took.String()
+		}
+		return green, subject + " done"
+	case upgrade.StepFailed, upgrade.StepRefused:
+		return red, subject + " " + string(step.Status)
+	case upgrade.StepPlanned, upgrade.StepSkipped:
+	}
+	return faint, subject + " " + string(step.Status)
+}
+
+func (p *Progress) draw() {
+	members := p.state.Database.Members
+	columns, height := p.screen.size()
+	if !p.screen.styled || len(members) == 0 || len(members)+3 > height {
+		return
+	}
+	rows := memberRows(members)
+	for i, m := range members {
+		for _, step := range p.state.Plan.Steps {
+			if step.Member.ARN == m.ARN && step.Status.InFlight() {
+				rows[i] = append(rows[i], cell{yellow, elapsed(p.now().Sub(step.StartedAt))})
+				break
+			}
+		}
+	}
+	lines := append([]string{""}, p.screen.table("  ", rows)...)
+	lines = append(lines, "  "+p.screen.paint(faint, elapsed(p.now().Sub(p.state.StartedAt))+" elapsed"))
+	p.erase()
+	// A line that wrapped would throw the count of lines to erase.
+	fmt.Fprintln(p.screen.w, plain.MaxWidth(columns-1).Render(strings.Join(lines, "\n")))
+	p.drawn = len(lines)
+}
+
+func (p *Progress) erase() {
+	if p.drawn > 0 {
+		fmt.Fprintf(p.screen.w, "\x1b[%dF\x1b[J", p.drawn)
+		p.drawn = 0
+	}
+}
+
+func elapsed(d time.Duration) string {
+	seconds := int(max(d, 0).Seconds())
+	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+}

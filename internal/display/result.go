@@ -1,0 +1,172 @@
+package display
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// objectsShown is as many of a finding's objects as a screen lists. The JSON has them all.
+const objectsShown = 20
+
+// Plan prints what will be done, with its outages marked, and the findings.
+func (s *Screen) Plan(r upgrade.Result) {
+	if r.Engine != "" {
+		s.print(s.paint(bold, r.Database), "  ", s.paint(plain, fmt.Sprintf("%s %s, %s", r.Engine, kindName(r.Kind), route(r))))
+		s.print()
+	}
+	var rows [][]cell
+	for i, step := range r.Steps {
+		outage := cell{yellow, ""}
+		if step.Outage {
+			outage.text = "OUTAGE"
+		}
+		rows = append(rows, []cell{{faint, strconv.Itoa(i+1) + "."}, outage, {faint, step.Member.Region}, {plain, step.Summary}})
+	}
+	if len(rows) > 0 {
+		s.printTable("  ", rows)
+		s.print()
+	}
+	s.Findings(r.Findings)
+}
+
+func kindName(kind upgrade.Kind) string {
+	if kind == upgrade.KindGlobal {
+		return "global database"
+	}
+	return string(kind)
+}
+
+func route(r upgrade.Result) string {
+	if r.FromVersion == "" {
+		return "on " + r.Version
+	}
+	return strings.Join(append([]string{r.FromVersion}, r.Route...), " → ")
+}
+
+// Findings prints each finding with its objects, evidence and fix.
+func (s *Screen) Findings(findings upgrade.Findings) {
+	for _, f := range findings {
+		style := map[upgrade.Severity]lipgloss.Style{upgrade.Blocker: red, upgrade.Warning: yellow, upgrade.Info: cyan}[f.Severity]
+		s.print(s.paint(style, string(f.Severity)), " ", s.paint(bold, string(f.Code)), "  ", s.paint(faint, f.Resource))
+		s.paragraph("  ", plain, f.Summary)
+		if unsaid := slices.ContainsFunc(f.Objects, func(o string) bool { return !strings.Contains(f.Summary+f.Fix, o) }); unsaid || f.Source != "" {
+			s.objects(f)
+		}
+		if len(f.Evidence) > 0 {
+			s.block("  ", faint, "From "+f.Source+":")
+			s.block("  | ", faint, strings.Join(f.Evidence, "\n"))
+		}
+		if !strings.HasPrefix(f.Fix, "Nothing") {
+			s.fix(f.Fix)
+		}
+		s.print()
+	}
+}
+
+func (s *Screen) objects(f upgrade.Finding) {
+	shown := f.Objects[:min(len(f.Objects), objectsShown)]
+	for _, object := range shown {
+		s.block("  - ", plain, object)
+	}
+	if more := len(f.Objects) - len(shown) + f.ObjectsOmitted; more > 0 {
+		s.block("  ", plain, fmt.Sprintf("and %d more", more))
+	}
+}
+
+// fix prints the advice wrapped, and the commands or SQL after it as they are.
+func (s *Screen) fix(text string) {
+	advice, commands, _ := strings.Cut(text, "\n")
+	if before, command, found := strings.Cut(advice, ": aws "); found {
+		advice, commands = before+":", "aws "+command+"\n"+commands
+	}
+	s.paragraph("  ", plain, "Fix: "+advice)
+	s.block("    ", cyan, commands)
+}
+
+// Ending prints how a run ended. Findings that were shown with the plan are not repeated.
+func (s *Screen) Ending(r upgrade.Result, shown upgrade.Findings) {
+	s.Findings(r.Findings.Without(shown))
+	if r.Outcome == upgrade.Unfinished {
+		s.printTable("  ", memberRows(r.Members))
+		s.print()
+	}
+	s.leftovers(r)
+
+	style := red
+	if r.Outcome.Succeeded() {
+		style = green
+	}
+	headline := s.paint(style, strings.ToUpper(string(r.Outcome)))
+	if took := r.FinishedAt.Sub(r.StartedAt); took >= time.Minute {
+		headline += " " + s.paint(faint, "after "+took.Round(time.Second).String())
+	}
+	if r.Outcome == upgrade.Planned {
+		headline += " " + s.paint(faint, "planId "+r.PlanID)
+	}
+	s.print(headline)
+	// The summary ends with the first blocker for those who see nothing else. Here it stands just above.
+	summary := r.Summary
+	if r.Findings.Blocked() {
+		summary = strings.TrimSuffix(summary, r.Findings[0].Summary)
+	}
+	s.paragraph("", plain, summary)
+}
+
+func (s *Screen) leftovers(r upgrade.Result) {
+	section := func(title string, lines ...string) {
+		if len(lines) > 0 {
+			s.paragraph("", bold, title)
+			s.block("  ", plain, strings.Join(lines, "\n"))
+			s.print()
+		}
+	}
+	var removals []string
+	for _, created := range r.Created {
+		removals = append(removals, created.Remove)
+	}
+	section("Created, and kept until you delete it:", removals...)
+	if r.HandBack == nil {
+		return
+	}
+	if r.Restore != nil {
+		section("To go back, as a new database and without the writes since the snapshot:", r.Restore.Commands...)
+	}
+	var values []string
+	for _, d := range r.HandBack.Terraform {
+		for _, name := range slices.Sorted(maps.Keys(d.Values)) {
+			values = append(values, fmt.Sprintf("%s %s: %s = %q", d.Type, d.Resource, name, d.Values[name]))
+		}
+	}
+	section("To commit, or the next apply attempts a downgrade (--json has CloudFormation's too):", values...)
+	if len(r.HandBack.ToDo) > 0 {
+		s.paragraph("", bold, "Still to do:")
+		for _, work := range r.HandBack.ToDo {
+			s.paragraph("  ", plain, work)
+		}
+		s.print()
+	}
+}
+
+func memberRows(members []upgrade.Member) [][]cell {
+	rows := make([][]cell, len(members))
+	for i, m := range members {
+		rows[i] = []cell{{bold, m.ID}, {faint, m.Region}, {plain, string(m.Role)}, {plain, m.Lowest()}, {plain, status(m)}}
+	}
+	return rows
+}
+
+// status is the member's, or that of an instance that it is waiting for.
+func status(m upgrade.Member) string {
+	if n, unready := m.Unready(); unready && n.ARN != m.ARN {
+		return n.ID + " " + n.Status
+	}
+	return m.Status
+}

@@ -1,0 +1,143 @@
+// Package execution starts and follows executions of the deployed workflow.
+package execution
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/sfn"
+	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// machineName is the name that the stack gives the upgrade workflow.
+const machineName = "stepup-upgrade"
+
+const (
+	followEvery = 3 * time.Second
+	// missesAllowed is how many looks in a row may fail before the follower gives up. Step Functions
+	// is eventually consistent, so even a new execution may not be found at first.
+	missesAllowed = 5
+)
+
+// A Client reaches one deployed state machine.
+type Client struct {
+	api     *sfn.Client
+	machine arn.ARN
+}
+
+// Connect returns a client for the machine with the given ARN, or else for the one in the caller's account and region.
+func Connect(ctx context.Context, config aws.Config, machine string) (*Client, error) {
+	if machine == "" {
+		caller, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+		if err != nil {
+			return nil, fmt.Errorf("cannot tell which account you are in: %s\nGive --state-machine, or use --local, which needs no deployment", rdsclient.Explain(err))
+		}
+		identity, _ := arn.Parse(aws.ToString(caller.Arn))
+		machine = arn.ARN{Partition: identity.Partition, Service: "states", Region: config.Region, AccountID: aws.ToString(caller.Account), Resource: "stateMachine:" + machineName}.String()
+	}
+	parsed, err := arn.Parse(machine)
+	if err != nil || !strings.HasPrefix(parsed.Resource, "stateMachine:") {
+		return nil, fmt.Errorf("%q is not the ARN of a state machine: copy StateMachineArn from the stack's outputs", machine)
+	}
+	return &Client{api: sfn.NewFromConfig(config, func(o *sfn.Options) { o.Region = parsed.Region }), machine: parsed}, nil
+}
+
+// Start starts an execution. Its name makes the call safe to repeat.
+func (c *Client) Start(ctx context.Context, name string, input []byte) error {
+	_, err := c.api.StartExecution(ctx, &sfn.StartExecutionInput{StateMachineArn: aws.String(c.machine.String()), Name: &name, Input: aws.String(string(input))})
+	switch {
+	case err == nil, errors.As(err, new(*types.ExecutionAlreadyExists)):
+		return nil
+	case errors.As(err, new(*types.StateMachineDoesNotExist)):
+		return fmt.Errorf("stepup is not deployed in %s of account %s: run 'make deploy', give --state-machine, or use --local", c.machine.Region, c.machine.AccountID)
+	case rdsclient.Classify(err) == rdsclient.Unanswered:
+		return fmt.Errorf("no answer came, so %s may or may not have started: %s", name, rdsclient.Explain(err))
+	default:
+		return fmt.Errorf("cannot start an execution: %s", rdsclient.Explain(err))
+	}
+}
+
+func (c *Client) executionARN(name string) *string {
+	execution := c.machine
+	execution.Resource = "execution:" + strings.TrimPrefix(execution.Resource, "stateMachine:") + ":" + name
+	return aws.String(execution.String())
+}
+
+// Follow waits for an execution to close and returns its result, showing its states as they pass.
+// An error is the follower's own, and says nothing about the execution.
+func (c *Client) Follow(ctx context.Context, name string, sleep func(context.Context, time.Duration) error, show func(state []byte)) (upgrade.Result, error) {
+	for misses := 0; ; {
+		described, err := c.api.DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: c.executionARN(name)})
+		if err != nil {
+			class := rdsclient.Classify(err)
+			if misses++; misses > missesAllowed || class == rdsclient.Denied || class == rdsclient.Unauthenticated {
+				return upgrade.Result{}, errors.New(rdsclient.Explain(err))
+			}
+		} else {
+			misses = 0
+			state, report := c.latest(ctx, name)
+			show(state)
+			if described.Status != types.ExecutionStatusRunning && described.Status != types.ExecutionStatusPendingRedrive {
+				return resultOf(described, state, report), nil
+			}
+		}
+		if err := sleep(ctx, followEvery); err != nil {
+			return upgrade.Result{}, errors.New("interrupted")
+		}
+	}
+}
+
+// latest returns the run's last state, and its report if it has made one. Both are only a help, so
+// without the right to read the history there are none.
+func (c *Client) latest(ctx context.Context, name string) (state []byte, report upgrade.Ending) {
+	history, err := c.api.GetExecutionHistory(ctx, &sfn.GetExecutionHistoryInput{ExecutionArn: c.executionARN(name), ReverseOrder: true, MaxResults: 30})
+	if err != nil {
+		return nil, report
+	}
+	for _, event := range history.Events {
+		if entered := event.StateEnteredEventDetails; entered != nil {
+			input := []byte(aws.ToString(entered.Input))
+			var s upgrade.State
+			if json.Unmarshal(input, &s) == nil && s.Next != "" {
+				return input, report
+			}
+			_ = json.Unmarshal(input, &report) // anything else leaves it empty
+		}
+	}
+	return nil, report
+}
+
+// resultOf finds the result of a closed execution: whole in its history, or as its output, or
+// abridged as its cause. One that never reported is judged from its last state.
+func resultOf(described *sfn.DescribeExecutionOutput, state []byte, report upgrade.Ending) upgrade.Result {
+	if report.Result.Outcome != "" {
+		return report.Result
+	}
+	for _, document := range []*string{described.Output, described.Cause} {
+		var result upgrade.Result
+		if json.Unmarshal([]byte(aws.ToString(document)), &result) == nil && result.Outcome != "" {
+			return result
+		}
+	}
+	s := upgrade.State{Execution: upgrade.Execution{Name: aws.ToString(described.Name)}, StartedAt: aws.ToTime(described.StartDate)}
+	if json.Unmarshal(state, &s) != nil {
+		s.Input, s.Next = []byte(aws.ToString(described.Input)), upgrade.ToPrimary // it may have got anywhere
+	}
+	s.Crash = &upgrade.Crash{Error: cmp.Or(aws.ToString(described.Error), string(described.Status)), Cause: aws.ToString(described.Cause)}
+	if described.Status == types.ExecutionStatusAborted {
+		s.Crash.Error = upgrade.Aborted
+	}
+	return progress.Conclude(&s, aws.ToTime(described.StopDate))
+}

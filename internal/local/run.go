@@ -1,0 +1,94 @@
+// Package local runs the shipped definition and handlers in this process, against AWS or the simulator.
+package local
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/statemachine"
+)
+
+var machine = sync.OnceValues(func() (*asl.Machine, error) {
+	placeholders := map[string]string{"Partition": "aws"}
+	for name := range new(steps.Workflow).Handlers() {
+		placeholders[name] = name
+	}
+	return asl.Parse(statemachine.Upgrade, placeholders)
+})
+
+// A Runner executes the upgrade workflow.
+type Runner struct {
+	// Handlers are by their placeholders in the definition.
+	Handlers map[string]steps.Handler
+	Clock    asl.Clock
+	// Observe, if set, is told of each state entered.
+	Observe func(asl.Transition)
+}
+
+// An Ending is a closed execution with its result.
+type Ending struct {
+	asl.Ending
+	Result upgrade.Result
+}
+
+// Run carries out one execution. One that is aborted through ctx, or that Step Functions itself would
+// fail, is still judged, from the last state that it reached.
+func (r Runner) Run(ctx context.Context, name string, input []byte) (Ending, error) {
+	m, err := machine()
+	if err != nil {
+		return Ending{}, err
+	}
+	var state, reported []byte
+	ending, err := m.Run(ctx, asl.Execution{
+		ID: "local:" + name, Name: name, Input: input, Clock: r.Clock, Observe: r.Observe,
+		Invoke: func(ctx context.Context, function string, payload []byte) ([]byte, error) {
+			state = payload
+			output, err := r.Handlers[function](ctx, payload)
+			if err == nil && function == "Report" {
+				reported = output
+			} else if err == nil {
+				state = output
+			}
+			return output, err
+		},
+	})
+	if reported == nil {
+		crash := upgrade.Crash{Error: ending.Error, Cause: ending.Cause}
+		if err != nil {
+			crash = upgrade.Crash{Error: upgrade.Aborted}
+		}
+		if reported, err = r.reportCrash(ctx, state, crash); err != nil {
+			return Ending{Ending: ending}, err
+		}
+	}
+	var report upgrade.Ending
+	err = json.Unmarshal(reported, &report)
+	return Ending{Ending: ending, Result: report.Result}, err
+}
+
+func (r Runner) reportCrash(ctx context.Context, state []byte, crash upgrade.Crash) ([]byte, error) {
+	var s upgrade.State
+	if err := json.Unmarshal(state, &s); err != nil {
+		return nil, fmt.Errorf("the execution ended before its first step: %s %s", crash.Error, crash.Cause)
+	}
+	s.Crash = &crash
+	payload, err := json.Marshal(s)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	return r.Handlers["Report"](ctx, payload)
+}
+
+// NewName returns an execution name that tells a person which run it is, and that no other run has.
+func NewName(request upgrade.Request, now time.Time) string {
+	return fmt.Sprintf("%s-%s-%.6s", request.Label(), now.UTC().Format("20060102-150405"), rand.Text())
+}
