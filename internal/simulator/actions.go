@@ -60,7 +60,7 @@ func forKind(kind Kind, handle func(*RDS, *request, Kind) (any, error)) handler 
 
 // isWrite goes by the verb, so that an unknown action counts as a write too.
 func isWrite(action string) bool {
-	for _, verb := range []string{"Describe", "Download", "List"} {
+	for _, verb := range []string{"Describe", "Download", "Get", "List"} {
 		if strings.HasPrefix(action, verb) {
 			return false
 		}

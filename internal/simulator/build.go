@@ -31,6 +31,9 @@ func (r *RDS) build() error {
 		b.addInstance(spec, home)
 	}
 	b.addUnattachedGroups()
+	for _, spec := range r.scenario.Alarms {
+		b.addAlarm(spec)
+	}
 	for i, fault := range r.scenario.Faults.Upgrades {
 		isGlobal := slices.ContainsFunc(r.globals, func(g *global) bool { return fits(fault.Database, g.id) })
 		if fault.Database != "" && !isGlobal {
@@ -130,7 +133,7 @@ func (b *builder) addCluster(spec Cluster, parent *database) *database {
 func (b *builder) addInstance(spec Instance, parent *database) *database {
 	db := b.addDatabase(KindInstance, parent, spec)
 	db.class = cmp.Or(spec.Class, defaultClass(db.engine))
-	db.multiAZ, db.maxStorage = spec.MultiAZ, spec.MaxStorage
+	db.multiAZ, db.maxStorage, db.freeStorage = spec.MultiAZ, spec.MaxStorage, spec.FreeStorage
 	db.options = b.attachedGroup(KindOptionGroup, spec.OptionGroup, db)
 	if isAurora(db.engine) && parent.kind != KindCluster {
 		b.add("the instance %q runs %s outside a cluster: list it under clusters", db.id, db.engine)

@@ -49,6 +49,7 @@ type database struct {
 
 	class, storageType  string
 	storage, maxStorage int
+	freeStorage         *float64
 	backupRetention     int
 	multiAZ, protected  bool
 	serverlessV1        bool

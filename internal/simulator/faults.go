@@ -21,8 +21,8 @@ func (r *RDS) answerWithFaults(req *request) reply {
 		return failWith(http.StatusInternalServerError, "InternalFailure", "An internal error has occurred. Please try your query again at a later time.")
 	case AccessDenied:
 		return failWith(http.StatusForbidden, "AccessDenied", fmt.Sprintf(
-			"User: arn:%s:iam::%s:user/test is not authorized to perform: rds:%s because no identity-based policy allows the rds:%[3]s action",
-			partition(req.region), Account, req.action))
+			"User: arn:%s:iam::%s:user/test is not authorized to perform: %s because no identity-based policy allows the %[3]s action",
+			partition(req.region), Account, pick(req.cloudWatch, "cloudwatch:", "rds:")+req.action))
 	case Refuse:
 		return failWith(http.StatusBadRequest, codeCombination, "The request was refused.")
 	default:

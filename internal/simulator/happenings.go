@@ -6,9 +6,20 @@ import (
 )
 
 func (b *builder) addHappening(field string, h Happening) {
+	change := pick(h.Alarm != "", b.alarmChange, b.databaseChange)(field, h)
+	schedule := func() { b.after(time.Duration(h.After), change) }
+	if h.OnCall == "" {
+		schedule()
+	} else {
+		b.triggers[h.OnCall] = append(b.triggers[h.OnCall], schedule)
+	}
+}
+
+// databaseChange returns what a happening does to its database.
+func (b *builder) databaseChange(field string, h Happening) func() {
 	db := b.named(field, h.Database, h.Region)
 	if db == nil {
-		return
+		return nil
 	}
 	for _, version := range []string{h.AutoMinor, h.Queue.Version} {
 		if version != "" {
@@ -18,13 +29,7 @@ func (b *builder) addHappening(field string, h Happening) {
 	if h.Failover && db.global == nil && db.cluster == nil {
 		b.add("%s fails over to %q, which is a member of nothing: name the cluster or instance that takes over", field, db.id)
 	}
-	r := b.RDS
-	schedule := func() { r.after(time.Duration(h.After), func() { r.happen(db, h) }) }
-	if h.OnCall == "" {
-		schedule()
-	} else {
-		r.triggers[h.OnCall] = append(r.triggers[h.OnCall], schedule)
-	}
+	return func() { b.happen(db, h) }
 }
 
 func (r *RDS) happen(db *database, h Happening) {

@@ -70,7 +70,7 @@ func (s *Scenario) check() error {
 	p.oneOf("behaviour.mysqlGlobalMinors", b.MySQLGlobalMinors, "same-series", allMinors, noMinors)
 	p.oneOf("behaviour.crossRegionReplicas", b.CrossRegionReplicas, terminated, upgraded, refused)
 
-	known := slices.Sorted(maps.Keys(actions))
+	known := slices.Concat(slices.Sorted(maps.Keys(actions)), slices.Sorted(maps.Keys(cloudWatchActions)))
 	for i, f := range s.Faults.Calls {
 		field := fmt.Sprintf("faults.calls[%d]", i)
 		if f.Kind == "" {

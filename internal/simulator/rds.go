@@ -37,6 +37,7 @@ type RDS struct {
 	groups    []*group
 	snapshots []*snapshot
 	events    []event
+	alarms    []*alarm
 
 	calls    []Call
 	upgrades []*Upgrade
@@ -87,7 +88,7 @@ func (r *RDS) lock() (unlock func()) {
 	return r.mu.Unlock
 }
 
-// ServeHTTP answers one Query request. The region is that of the signature's
+// ServeHTTP answers one request to RDS or CloudWatch. The region is that of the signature's
 // scope; the signature itself is not checked.
 func (r *RDS) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	answer := r.serve(req)
@@ -118,22 +119,18 @@ func (r *RDS) Do(req *http.Request) (*http.Response, error) {
 }
 
 func (r *RDS) serve(httpReq *http.Request) reply {
-	formErr := httpReq.ParseForm()
-	req := &request{
-		Values: httpReq.Form,
-		action: httpReq.Form.Get("Action"),
-		region: cmp.Or(signedRegion(httpReq), r.scenario.Region),
-	}
+	req := &request{region: cmp.Or(signedRegion(httpReq), r.scenario.Region)}
+	readErr := req.read(httpReq)
 
 	defer r.lock()()
 	req.id = fmt.Sprintf("00000000-0000-4000-8000-%012d", len(r.calls)+1)
 	var answer reply
-	if formErr != nil {
-		answer = req.fail(refuse("MalformedQueryString", "The request is not a form: %v", formErr))
+	if readErr != nil {
+		answer = req.fail(readErr)
 	} else {
 		answer = r.answerWithFaults(req)
 	}
-	answer.id, answer.date = req.id, r.now
+	answer.id, answer.date, answer.cbor = req.id, r.now, req.cloudWatch
 	r.calls = append(r.calls, Call{
 		Time: r.now, Region: req.region, Action: req.action, Params: req.Values,
 		ErrorCode: answer.code, Write: isWrite(req.action), ReplyLost: answer.lost, SetOff: req.setOff,
@@ -146,7 +143,7 @@ func (r *RDS) serve(httpReq *http.Request) reply {
 }
 
 func (r *RDS) answer(req *request) reply {
-	handle, ok := actions[req.action]
+	handle, ok := pick(req.cloudWatch, cloudWatchActions, actions)[req.action]
 	if !ok {
 		return req.fail(refuse("InvalidAction", "Could not find operation %s for version 2014-10-31", req.action))
 	}

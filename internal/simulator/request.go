@@ -1,18 +1,32 @@
 package simulator
 
 import (
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-// A request is one Query call.
+// A request is one call.
 type request struct {
 	url.Values
 	id, action, region string
+	cloudWatch         bool
 	// setOff collects the queued changes that the call applied.
 	setOff []string
+}
+
+func (q *request) read(httpReq *http.Request) error {
+	if httpReq.Header.Get("Smithy-Protocol") == cborProtocol {
+		return q.readCBOR(httpReq)
+	}
+	err := httpReq.ParseForm()
+	q.Values, q.action = httpReq.Form, httpReq.Form.Get("Action")
+	if err != nil {
+		return refuse("MalformedQueryString", "The request is not a form: %v", err)
+	}
+	return nil
 }
 
 func (q *request) flag(name string) bool { return strings.EqualFold(q.Get(name), "true") }

@@ -31,6 +31,8 @@ type Scenario struct {
 	ClusterParameterGroups []Group `json:"clusterParameterGroups,omitempty"`
 	OptionGroups           []Group `json:"optionGroups,omitempty"`
 
+	Alarms []Alarm `json:"alarms,omitempty"`
+
 	// Quotas is keyed by RDS's quota name, such as ManualSnapshots.
 	Quotas map[string]Quota `json:"quotas,omitempty"`
 

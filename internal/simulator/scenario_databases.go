@@ -87,6 +87,8 @@ type Instance struct {
 	Storage     int    `json:"storage,omitempty"`    // GiB; default 100
 	MaxStorage  int    `json:"maxStorage,omitempty"` // GiB; zero turns autoscaling off
 	StorageType string `json:"storageType,omitempty"`
+	// FreeStorage is what CloudWatch reports, in GiB. Default: half of Storage.
+	FreeStorage *float64 `json:"freeStorage,omitempty"`
 
 	// Replicas inherit the engine, version and region, and may have their own.
 	Replicas    []Instance `json:"replicas,omitempty"`

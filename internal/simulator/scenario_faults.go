@@ -82,13 +82,17 @@ type CallFault struct {
 	Message string `json:"message,omitempty"`
 }
 
-// A Happening is something that others do to a database meanwhile.
+// A Happening is something that others do to a database or an alarm meanwhile.
 type Happening struct {
 	// After counts from the start, or from the first call of the action OnCall.
 	After    Duration `json:"after,omitempty"`
 	OnCall   string   `json:"onCall,omitempty"`
-	Database string   `json:"database"`
+	Database string   `json:"database,omitempty"`
 	Region   string   `json:"region,omitempty"`
+
+	// Alarm, in place of Database, names an alarm that goes into State (default ALARM).
+	Alarm string `json:"alarm,omitempty"`
+	State string `json:"state,omitempty"`
 
 	// Failover makes the database the primary of its global database, or the
 	// writer of its cluster.

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/aws/smithy-go/encoding/cbor"
 )
 
 const namespace = "http://rds.amazonaws.com/doc/2014-10-31/"
@@ -42,12 +44,16 @@ type reply struct {
 	code   string
 	body   []byte
 	lost   bool
+	cbor   bool
 	id     string
 	date   time.Time
 }
 
 func (a reply) write(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", "text/xml")
+	w.Header().Set("Content-Type", pick(a.cbor, "application/cbor", "text/xml"))
+	if a.cbor {
+		w.Header().Set("Smithy-Protocol", cborProtocol)
+	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))
 	w.Header().Set("Date", a.date.Format(http.TimeFormat))
 	w.Header().Set("X-Amzn-Requestid", a.id)
@@ -56,6 +62,9 @@ func (a reply) write(w http.ResponseWriter) {
 }
 
 func (q *request) succeed(result any) reply {
+	if value, ok := result.(cbor.Value); ok {
+		return reply{status: http.StatusOK, body: cbor.Encode(value)}
+	}
 	var body bytes.Buffer
 	fmt.Fprintf(&body, "<%sResponse xmlns=%q>", q.action, namespace)
 	element := xml.StartElement{Name: xml.Name{Local: q.action + "Result"}}
@@ -69,6 +78,9 @@ func (q *request) succeed(result any) reply {
 func (q *request) fail(err error) reply {
 	failure := &apiError{http.StatusInternalServerError, "InternalFailure", err.Error()}
 	errors.As(err, &failure)
+	if q.cloudWatch {
+		return reply{status: failure.status, code: failure.code, body: cborError(failure)}
+	}
 	side := "Sender"
 	if failure.status >= http.StatusInternalServerError {
 		side = "Receiver"
