@@ -4,7 +4,8 @@ package main
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
+	"github.com/stepup-rds/stepup/internal/deployed"
 	"github.com/stepup-rds/stepup/internal/steps"
 )
 
-func main() { lambda.Start(steps.Deployed().Step((*steps.Workflow).UpgradePrimary)) }
+func main() { lambda.Start(deployed.Workflow().Step((*steps.Workflow).UpgradePrimary)) }

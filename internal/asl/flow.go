@@ -44,15 +44,24 @@ func (s *wait) check() error {
 }
 
 func (s *wait) execute(r *run, input document) (string, document, error) {
-	value, err := s.SecondsPath.read(r, input)
+	d, err := s.SecondsPath.seconds(r, input, 0)
 	if err != nil {
 		return "", nil, err
 	}
-	seconds, err := strconv.Atoi(string(value))
-	if err != nil || seconds < 0 || seconds > maxWaitSeconds {
-		return "", nil, failf(errorRuntime, "%s is not a whole number of seconds from 0 to %d", s.SecondsPath.source, maxWaitSeconds)
+	return s.Next, input, r.Clock.Sleep(r.ctx, d)
+}
+
+// seconds reads a length of time.
+func (p *path) seconds(r *run, input document, least int) (time.Duration, error) {
+	value, err := p.read(r, input)
+	if err != nil {
+		return 0, err
 	}
-	return s.Next, input, r.Clock.Sleep(r.ctx, time.Duration(seconds)*time.Second)
+	seconds, err := strconv.Atoi(string(value))
+	if err != nil || seconds < least || seconds > maxWaitSeconds {
+		return 0, failf(errorRuntime, "%s is not a whole number of seconds from %d to %d", p.source, least, maxWaitSeconds)
+	}
+	return time.Duration(seconds) * time.Second, nil
 }
 
 type succeed struct {

@@ -98,7 +98,7 @@ func parseState(raw json.RawMessage) (state, error) {
 	case "Pass":
 		return only(new(pass), "Parameters", "OutputPath", "Next")
 	case "Task":
-		return only(new(task), "Resource", "Parameters", "OutputPath", "TimeoutSeconds", "Retry", "Catch", "Next")
+		return only(new(task), "Resource", "Parameters", "ResultPath", "OutputPath", "TimeoutSeconds", "TimeoutSecondsPath", "Retry", "Catch", "Next")
 	case "Choice":
 		return only(new(choice), "Choices", "Default")
 	case "Wait":

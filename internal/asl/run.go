@@ -32,7 +32,10 @@ type Execution struct {
 	// that is how a Task times out, in real time whatever the Clock. Its errors and panics are
 	// named as the Lambda Go runtime would name them.
 	Invoke func(ctx context.Context, function string, payload []byte) ([]byte, error)
-	Clock  Clock
+	// Await waits, on the Clock, for the output that someone sends to a task token. It returns nil
+	// if none comes in time, and an error only to abort. Only a definition with such a task needs it.
+	Await func(ctx context.Context, token string, timeout time.Duration) ([]byte, error)
+	Clock Clock
 	// Observe, if set, is called on entering each state.
 	Observe func(Transition)
 }
@@ -83,6 +86,8 @@ type run struct {
 	ctx                 context.Context
 	started             time.Time
 	events, transitions int
+	// token is the task token of the attempt in hand.
+	token string
 }
 
 func (r *run) walk(m *Machine) (document, error) {
@@ -131,5 +136,11 @@ func (r *run) contextObject() document {
 		Input     json.RawMessage
 	}
 	started := r.started.UTC().Format("2006-01-02T15:04:05.000Z")
-	return encode(struct{ Execution execution }{execution{r.ID, r.Name, started, r.Input}})
+	type task struct {
+		Token string `json:",omitempty"`
+	}
+	return encode(struct {
+		Execution execution
+		Task      task
+	}{execution{r.ID, r.Name, started, r.Input}, task{r.token}})
 }

@@ -6,17 +6,20 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 )
 
 type task struct {
-	Resource       string
-	Parameters     invocation
-	OutputPath     path
-	TimeoutSeconds *int
-	Retry          []retrier
-	Catch          []catcher
-	Next           string
+	Resource           string
+	Parameters         invocation
+	ResultPath         path
+	OutputPath         path
+	TimeoutSeconds     *int
+	TimeoutSecondsPath path
+	Retry              []retrier
+	Catch              []catcher
+	Next               string
 }
 
 // An invocation is the Parameters of lambda:invoke.
@@ -38,7 +41,9 @@ func (v *invocation) payload(r *run, input document) (document, error) {
 	return v.PayloadPath.read(r, input)
 }
 
-var lambdaInvoke = regexp.MustCompile(`^arn:aws[a-z-]*:states:::lambda:invoke$`)
+var lambdaInvoke = regexp.MustCompile(`^arn:aws[a-z-]*:states:::lambda:invoke(\.waitForTaskToken)?$`)
+
+func (s *task) takesToken() bool { return strings.HasSuffix(s.Resource, ".waitForTaskToken") }
 
 func (s *task) check() error {
 	switch {
@@ -48,6 +53,10 @@ func (s *task) check() error {
 		return errors.New("the Parameters need a FunctionName and one Payload")
 	case s.TimeoutSeconds != nil && *s.TimeoutSeconds < 1:
 		return errors.New("TimeoutSeconds must be positive")
+	case s.takesToken() != s.TimeoutSecondsPath.given() || s.takesToken() && s.TimeoutSeconds != nil:
+		return errors.New("TimeoutSecondsPath is implemented as the timeout of a task token, and only so")
+	case s.ResultPath.inContext:
+		return errors.New("a ResultPath cannot write to the context object")
 	}
 	for i, retrier := range s.Retry {
 		if err := retrier.ErrorEquals.check(i == len(s.Retry)-1); err != nil {
@@ -73,7 +82,11 @@ func (s *task) successors() []string {
 func (s *task) execute(r *run, input document) (string, document, error) {
 	result, err := s.retry(r, input)
 	if err == nil {
-		output, err := s.OutputPath.read(r, result)
+		output, ok := input.with(s.ResultPath.names, result)
+		if !ok {
+			return "", nil, failf(errorResultPath, "%s cannot be set in the input", s.ResultPath.source)
+		}
+		output, err := s.OutputPath.read(r, output)
 		return s.Next, output, err
 	}
 	if f, ok := errors.AsType[*failure](err); ok {
@@ -113,6 +126,9 @@ func (s *task) attempt(r *run, input document) (document, error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
+	if r.token = ""; s.takesToken() {
+		r.token = fmt.Sprintf("%s#%d", r.ID, r.events)
+	}
 	payload, err := s.Parameters.payload(r, input)
 	if err != nil {
 		return nil, err
@@ -137,7 +153,25 @@ func (s *task) attempt(r *run, input document) (document, error) {
 		return nil, &failure{name: errorTimeout}
 	case err != nil:
 		return nil, err
+	case s.takesToken():
+		return s.await(r, input)
 	default:
 		return result, checkSize(result)
 	}
+}
+
+// await waits for the token that the function was given. The function's own reply counts for nothing.
+func (s *task) await(r *run, input document) (document, error) {
+	timeout, err := s.TimeoutSecondsPath.seconds(r, input, 1)
+	if err == nil {
+		err = r.record(1) // TaskSubmitted
+	}
+	if err != nil {
+		return nil, err
+	}
+	output, err := r.Await(r.ctx, r.token, timeout)
+	if err == nil && output == nil {
+		err = &failure{name: errorTimeout}
+	}
+	return output, err
 }

@@ -64,10 +64,11 @@ rollback from RDS's own logs. Try it without an account: stepup demo
 
 Exit codes: 0 upgraded, unchanged or planned; 1 failed or cancelled; 2 a wrong
 command line or request; 3 refused; 4 unfinished; 5 stepup's own trouble.`,
+		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.demo(), a.plan(), a.run(), a.diagnose(), a.simulate())
+	root.AddCommand(a.demo(), a.plan(), a.run(), a.watch(), a.approve(), a.cancel(), a.history(), a.diagnose(), a.simulate(), a.version())
 	return root
 }
 

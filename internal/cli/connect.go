@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -15,6 +14,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/store"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -26,6 +26,8 @@ type account struct {
 	config   aws.Config
 	clock    *local.ScaledClock
 	workflow *steps.Workflow
+	runner   local.Runner
+	files    store.Files
 }
 
 // connect loads the caller's AWS settings. The region is for a caller who has none of their own.
@@ -47,7 +49,10 @@ func connect(ctx context.Context, region string, timeScale float64) (*account, e
 	if settings.Region == "" {
 		return nil, trouble("no AWS region: set AWS_REGION, or give --region")
 	}
-	return &account{config: settings, clock: clock, workflow: &steps.Workflow{RDS: client, Now: clock.Now, Log: slog.New(slog.DiscardHandler)}}, nil
+	a := &account{config: settings, clock: clock, files: localFiles()}
+	a.runner, a.workflow = local.NewRunner(client, a.files, clock)
+	a.workflow.Store.Running = a.files.Running
+	return a, nil
 }
 
 // startsClock starts a scaled clock with the first call to RDS, which is when a simulator starts its own.

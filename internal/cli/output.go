@@ -10,7 +10,9 @@ import (
 // An output shows one command's plan and result in the format that its flags ask for.
 type output struct {
 	*app
-	json bool
+	json, markdown bool
+	// detached keeps standard output for the name of an execution.
+	detached bool
 	// shown holds the findings that came with the plan, which the ending does not repeat.
 	shown upgrade.Findings
 }
@@ -18,12 +20,14 @@ type output struct {
 func (a *app) addOutputFlags(command *cobra.Command) *output {
 	o := &output{app: a}
 	command.Flags().BoolVar(&o.json, "json", false, "print the result alone on standard output, as JSON")
+	command.Flags().BoolVar(&o.markdown, "markdown", false, "print the result alone on standard output, as Markdown")
+	command.MarkFlagsMutuallyExclusive("json", "markdown")
 	return o
 }
 
 // prose is where text for people goes, which must stay out of a document on standard output.
 func (o *output) prose() *display.Screen {
-	if o.json {
+	if o.json || o.markdown || o.detached {
 		return o.err
 	}
 	return o.out
@@ -37,7 +41,9 @@ func (o *output) showPlan(plan upgrade.Result) {
 // finish shows a result and returns the command's ending.
 func (o *output) finish(result upgrade.Result) error {
 	o.prose().Ending(result, o.shown)
-	if o.json {
+	if o.markdown {
+		o.out.Markdown(result)
+	} else if o.json {
 		if err := o.out.JSON(result); err != nil {
 			return trouble("cannot write the result: %w", err)
 		}
@@ -45,9 +51,22 @@ func (o *output) finish(result upgrade.Result) error {
 	return exitFor(result.Outcome)
 }
 
+// started shows the name of an execution that has been left to run.
+func (o *output) started(name string) error {
+	if o.json {
+		return o.out.JSON(struct {
+			SchemaVersion int    `json:"schemaVersion"`
+			Execution     string `json:"execution"`
+		}{upgrade.SchemaVersion, name})
+	}
+	o.out.Line(name)
+	return nil
+}
+
 // finishFindings shows findings that belong to no run, and ends with code if one is a blocker.
 func (o *output) finishFindings(findings upgrade.Findings, allClear string, code int) error {
-	if o.json {
+	switch {
+	case o.json:
 		document := struct {
 			SchemaVersion int              `json:"schemaVersion"`
 			Findings      upgrade.Findings `json:"findings"`
@@ -55,11 +74,16 @@ func (o *output) finishFindings(findings upgrade.Findings, allClear string, code
 		if err := o.out.JSON(document); err != nil {
 			return trouble("cannot write the findings: %w", err)
 		}
-	} else if o.out.Findings(findings); !findings.Blocked() {
-		o.out.Line(allClear)
+	case o.markdown:
+		o.out.MarkdownFindings(findings)
+	default:
+		o.out.Findings(findings)
 	}
 	if findings.Blocked() {
 		return exitError{code: code}
+	}
+	if !o.json {
+		o.out.Line(allClear)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ func (a *app) plan() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	addRequestFlags(command)
+	deployed := command.Flags().Bool("deployed", false, "also check for the tag that the deployed stack needs")
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		request, err := a.request(command, args)
@@ -21,6 +22,7 @@ func (a *app) plan() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		account.workflow.Policy.RequireTag = *deployed
 		result, err := account.plan(command.Context(), request)
 		if err != nil {
 			return err

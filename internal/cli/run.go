@@ -19,9 +19,9 @@ import (
 )
 
 type runOptions struct {
-	yes, local bool
-	timeScale  float64
-	machine    string
+	*place
+	yes, detach bool
+	timeScale   float64
 }
 
 func (a *app) run() *cobra.Command {
@@ -35,9 +35,9 @@ func (a *app) run() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	addRequestFlags(command)
-	addMachineFlag(command, &options.machine)
+	options.place = addPlaceFlags(command, "run the workflow in this process, with your credentials")
 	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask; required without a terminal")
-	command.Flags().BoolVar(&options.local, "local", false, "run the workflow in this process, with your credentials")
+	command.Flags().BoolVar(&options.detach, "detach", false, "print the execution's name once it has started, and do not follow it")
 	command.Flags().Float64Var(&options.timeScale, "time-scale", 1, "with --local and a simulated RDS, run the clock `N` times faster")
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -47,6 +47,9 @@ func (a *app) run() *cobra.Command {
 		}
 		if options.timeScale != 1 && !options.local {
 			return usage("--time-scale needs --local: a deployed workflow runs in real time")
+		}
+		if options.detach && options.local {
+			return usage("--detach needs the deployed workflow: a local run ends with this process")
 		}
 		if !options.yes && !request.DryRun && (!term.IsTerminal(int(a.in.Fd())) || slices.Contains(args, "-")) {
 			return usage("there is no terminal to ask on: review the plan with 'stepup plan', and add --yes")
@@ -68,12 +71,16 @@ func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request
 	if err != nil {
 		return err
 	}
+	account.workflow.Policy.RequireTag = !options.local
 	plan, err := account.plan(ctx, request)
 	if err != nil {
 		return err
 	}
+	out.detached = options.detach
 	out.showPlan(plan)
-	if plan.Outcome != upgrade.Planned || request.DryRun {
+	// A script that detaches expects a name to watch, even where there is nothing to do.
+	worthStarting := plan.Outcome == upgrade.Planned || options.detach && plan.Outcome == upgrade.Unchanged
+	if !worthStarting || request.DryRun {
 		return out.finish(plan)
 	}
 	if !options.yes && !a.confirm(ctx) {
@@ -89,9 +96,30 @@ func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request
 	}
 	name := local.NewName(request, account.clock.Now())
 	if !options.local {
-		return a.runDeployed(ctx, out, account, options.machine, name, input)
+		return a.runDeployed(ctx, out, account, options, name, input)
 	}
-	return a.runLocal(ctx, out, local.Runner{Handlers: account.workflow.Handlers(), Clock: account.clock}, name, input)
+	leave, err := account.files.Attend(local.ExecutionID(name))
+	if err != nil {
+		return trouble("cannot keep the run's lock and result: %w\nSet STEPUP_STATE_DIR to a folder that you can write to", err)
+	}
+	defer leave()
+	a.err.Line("Started " + name)
+	return a.runLocal(ctx, out, account.runner, name, input)
+}
+
+func (a *app) runDeployed(ctx context.Context, out *output, account *account, options runOptions, name string, input []byte) error {
+	stack, err := options.stack(ctx, account.config)
+	if err != nil {
+		return err
+	}
+	if err := stack.Start(ctx, name, input); err != nil {
+		return trouble("%w", err)
+	}
+	a.err.Line("Started " + name)
+	if options.detach {
+		return out.started(name)
+	}
+	return a.follow(ctx, out, stack, name)
 }
 
 // confirm asks on the terminal. Only "yes" or "y" goes on.

@@ -57,38 +57,41 @@ func (s *Screen) Findings(findings upgrade.Findings) {
 		style := map[upgrade.Severity]lipgloss.Style{upgrade.Blocker: red, upgrade.Warning: yellow, upgrade.Info: cyan}[f.Severity]
 		s.print(s.paint(style, string(f.Severity)), " ", s.paint(bold, string(f.Code)), "  ", s.paint(faint, f.Resource))
 		s.paragraph("  ", plain, f.Summary)
-		if unsaid := slices.ContainsFunc(f.Objects, func(o string) bool { return !strings.Contains(f.Summary+f.Fix, o) }); unsaid || f.Source != "" {
-			s.objects(f)
-		}
+		s.block("  - ", plain, strings.Join(objects(f), "\n"))
 		if len(f.Evidence) > 0 {
 			s.block("  ", faint, "From "+f.Source+":")
 			s.block("  | ", faint, strings.Join(f.Evidence, "\n"))
 		}
-		if !strings.HasPrefix(f.Fix, "Nothing") {
-			s.fix(f.Fix)
+		if advice, commands := splitFix(f.Fix); advice != "" {
+			s.paragraph("  ", plain, "Fix: "+advice)
+			s.block("    ", cyan, commands)
 		}
 		s.print()
 	}
 }
 
-func (s *Screen) objects(f upgrade.Finding) {
-	shown := f.Objects[:min(len(f.Objects), objectsShown)]
-	for _, object := range shown {
-		s.block("  - ", plain, object)
+// objects lists a finding's objects, unless its own words name them all.
+func objects(f upgrade.Finding) []string {
+	if f.Source == "" && !slices.ContainsFunc(f.Objects, func(o string) bool { return !strings.Contains(f.Summary+f.Fix, o) }) {
+		return nil
 	}
+	shown := slices.Clone(f.Objects[:min(len(f.Objects), objectsShown)])
 	if more := len(f.Objects) - len(shown) + f.ObjectsOmitted; more > 0 {
-		s.block("  ", plain, fmt.Sprintf("and %d more", more))
+		shown = append(shown, fmt.Sprintf("and %d more", more))
 	}
+	return shown
 }
 
-// fix prints the advice wrapped, and the commands or SQL after it as they are.
-func (s *Screen) fix(text string) {
-	advice, commands, _ := strings.Cut(text, "\n")
-	if before, command, found := strings.Cut(advice, ": aws "); found {
-		advice, commands = before+":", "aws "+command+"\n"+commands
+// splitFix parts a fix into advice, which may be wrapped, and the commands or SQL after it, which may not.
+func splitFix(text string) (advice, commands string) {
+	if strings.HasPrefix(text, "Nothing") {
+		return "", ""
 	}
-	s.paragraph("  ", plain, "Fix: "+advice)
-	s.block("    ", cyan, commands)
+	advice, commands, _ = strings.Cut(text, "\n")
+	if before, command, found := strings.Cut(advice, ": aws "); found {
+		return before + ":", "aws " + command + "\n" + commands
+	}
+	return advice, commands
 }
 
 // Ending prints how a run ended. Findings that were shown with the plan are not repeated.
@@ -98,13 +101,19 @@ func (s *Screen) Ending(r upgrade.Result, shown upgrade.Findings) {
 		s.printTable("  ", memberRows(r.Members))
 		s.print()
 	}
-	s.leftovers(r)
-
-	style := red
-	if r.Outcome.Succeeded() {
-		style = green
+	for _, section := range leftovers(r) {
+		s.paragraph("", bold, section.title+":")
+		for _, line := range section.lines {
+			if section.prose {
+				s.paragraph("  ", plain, line)
+			} else {
+				s.block("  ", plain, line)
+			}
+		}
+		s.print()
 	}
-	headline := s.paint(style, strings.ToUpper(string(r.Outcome)))
+
+	headline := s.paint(outcomeStyle(r.Outcome), strings.ToUpper(string(r.Outcome)))
 	if took := r.FinishedAt.Sub(r.StartedAt); took >= time.Minute {
 		headline += " " + s.paint(faint, "after "+took.Round(time.Second).String())
 	}
@@ -120,39 +129,40 @@ func (s *Screen) Ending(r upgrade.Result, shown upgrade.Findings) {
 	s.paragraph("", plain, summary)
 }
 
-func (s *Screen) leftovers(r upgrade.Result) {
-	section := func(title string, lines ...string) {
-		if len(lines) > 0 {
-			s.paragraph("", bold, title)
-			s.block("  ", plain, strings.Join(lines, "\n"))
-			s.print()
+func outcomeStyle(outcome upgrade.Outcome) lipgloss.Style {
+	if outcome.Succeeded() {
+		return green
+	}
+	return red
+}
+
+// A section is a titled list: of sentences if it is prose, and otherwise of lines to copy.
+type section struct {
+	title string
+	lines []string
+	prose bool
+}
+
+// leftovers returns what a run leaves to the database's owner.
+func leftovers(r upgrade.Result) []section {
+	created := section{title: "Created, and kept until you delete it"}
+	for _, thing := range r.Created {
+		created.lines = append(created.lines, thing.Remove)
+	}
+	sections := []section{created}
+	if r.HandBack != nil {
+		if r.Restore != nil {
+			sections = append(sections, section{title: "To go back, as a new database and without the writes since the snapshot", lines: r.Restore.Commands})
 		}
-	}
-	var removals []string
-	for _, created := range r.Created {
-		removals = append(removals, created.Remove)
-	}
-	section("Created, and kept until you delete it:", removals...)
-	if r.HandBack == nil {
-		return
-	}
-	if r.Restore != nil {
-		section("To go back, as a new database and without the writes since the snapshot:", r.Restore.Commands...)
-	}
-	var values []string
-	for _, d := range r.HandBack.Terraform {
-		for _, name := range slices.Sorted(maps.Keys(d.Values)) {
-			values = append(values, fmt.Sprintf("%s %s: %s = %q", d.Type, d.Resource, name, d.Values[name]))
+		commit := section{title: "To commit, or the next apply attempts a downgrade (--json has CloudFormation's too)"}
+		for _, d := range r.HandBack.Terraform {
+			for _, name := range slices.Sorted(maps.Keys(d.Values)) {
+				commit.lines = append(commit.lines, fmt.Sprintf("%s %s: %s = %q", d.Type, d.Resource, name, d.Values[name]))
+			}
 		}
+		sections = append(sections, commit, section{title: "Still to do", lines: r.HandBack.ToDo, prose: true})
 	}
-	section("To commit, or the next apply attempts a downgrade (--json has CloudFormation's too):", values...)
-	if len(r.HandBack.ToDo) > 0 {
-		s.paragraph("", bold, "Still to do:")
-		for _, work := range r.HandBack.ToDo {
-			s.paragraph("  ", plain, work)
-		}
-		s.print()
-	}
+	return slices.DeleteFunc(sections, func(s section) bool { return len(s.lines) == 0 })
 }
 
 func memberRows(members []upgrade.Member) [][]cell {

@@ -2,7 +2,6 @@
 package execution
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -25,7 +24,7 @@ import (
 const machineName = "stepup-upgrade"
 
 const (
-	followEvery = 3 * time.Second
+	followEvery = 2 * time.Second
 	// missesAllowed is how many looks in a row may fail before the follower gives up. Step Functions
 	// is eventually consistent, so even a new execution may not be found at first.
 	missesAllowed = 5
@@ -33,25 +32,36 @@ const (
 
 // A Client reaches one deployed state machine.
 type Client struct {
+	config  aws.Config
 	api     *sfn.Client
 	machine arn.ARN
+	// started is set once this client has started an execution, which is then known to exist.
+	started bool
 }
 
 // Connect returns a client for the machine with the given ARN, or else for the one in the caller's account and region.
 func Connect(ctx context.Context, config aws.Config, machine string) (*Client, error) {
 	if machine == "" {
-		caller, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+		caller, err := Caller(ctx, config)
 		if err != nil {
-			return nil, fmt.Errorf("cannot tell which account you are in: %s\nGive --state-machine, or use --local, which needs no deployment", rdsclient.Explain(err))
+			return nil, fmt.Errorf("%w\nGive --state-machine, or use --local, which needs no deployment", err)
 		}
-		identity, _ := arn.Parse(aws.ToString(caller.Arn))
-		machine = arn.ARN{Partition: identity.Partition, Service: "states", Region: config.Region, AccountID: aws.ToString(caller.Account), Resource: "stateMachine:" + machineName}.String()
+		machine = arn.ARN{Partition: caller.Partition, Service: "states", Region: config.Region, AccountID: caller.AccountID, Resource: "stateMachine:" + machineName}.String()
 	}
 	parsed, err := arn.Parse(machine)
-	if err != nil || !strings.HasPrefix(parsed.Resource, "stateMachine:") {
-		return nil, fmt.Errorf("%q is not the ARN of a state machine: copy StateMachineArn from the stack's outputs", machine)
+	if err != nil {
+		return nil, err
 	}
-	return &Client{api: sfn.NewFromConfig(config, func(o *sfn.Options) { o.Region = parsed.Region }), machine: parsed}, nil
+	return &Client{config: config, api: sfn.NewFromConfig(config, func(o *sfn.Options) { o.Region = parsed.Region }), machine: parsed}, nil
+}
+
+// Caller returns who the configuration's credentials belong to.
+func Caller(ctx context.Context, config aws.Config) (arn.ARN, error) {
+	caller, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return arn.ARN{}, fmt.Errorf("cannot tell who you are to AWS: %s", rdsclient.Explain(err))
+	}
+	return arn.Parse(aws.ToString(caller.Arn))
 }
 
 // Start starts an execution. Its name makes the call safe to repeat.
@@ -59,11 +69,12 @@ func (c *Client) Start(ctx context.Context, name string, input []byte) error {
 	_, err := c.api.StartExecution(ctx, &sfn.StartExecutionInput{StateMachineArn: aws.String(c.machine.String()), Name: &name, Input: aws.String(string(input))})
 	switch {
 	case err == nil, errors.As(err, new(*types.ExecutionAlreadyExists)):
+		c.started = true
 		return nil
 	case errors.As(err, new(*types.StateMachineDoesNotExist)):
 		return fmt.Errorf("stepup is not deployed in %s of account %s: run 'make deploy', give --state-machine, or use --local", c.machine.Region, c.machine.AccountID)
 	case rdsclient.Classify(err) == rdsclient.Unanswered:
-		return fmt.Errorf("no answer came, so %s may or may not have started: %s", name, rdsclient.Explain(err))
+		return fmt.Errorf("no answer came, so %s may or may not have started: %s\nFind out with: stepup watch %[1]s", name, rdsclient.Explain(err))
 	default:
 		return fmt.Errorf("cannot start an execution: %s", rdsclient.Explain(err))
 	}
@@ -77,25 +88,49 @@ func (c *Client) executionARN(name string) *string {
 
 // Follow waits for an execution to close and returns its result, showing its states as they pass.
 // An error is the follower's own, and says nothing about the execution.
-func (c *Client) Follow(ctx context.Context, name string, sleep func(context.Context, time.Duration) error, show func(state []byte)) (upgrade.Result, error) {
+func (c *Client) Follow(ctx context.Context, name string, show func(state []byte)) (upgrade.Result, error) {
 	for misses := 0; ; {
 		described, err := c.api.DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: c.executionARN(name)})
 		if err != nil {
-			class := rdsclient.Classify(err)
-			if misses++; misses > missesAllowed || class == rdsclient.Denied || class == rdsclient.Unauthenticated {
-				return upgrade.Result{}, errors.New(rdsclient.Explain(err))
+			absent := errors.As(err, new(*types.ExecutionDoesNotExist))
+			if misses++; absent && misses > 2 && !c.started {
+				return c.forgotten(ctx, name)
+			} else if misses > missesAllowed || !absent && !rdsclient.Classify(err).Passing() {
+				return upgrade.Result{}, err
 			}
 		} else {
 			misses = 0
 			state, report := c.latest(ctx, name)
 			show(state)
-			if described.Status != types.ExecutionStatusRunning && described.Status != types.ExecutionStatusPendingRedrive {
+			if !isOpen(described.Status) {
 				return resultOf(described, state, report), nil
 			}
 		}
-		if err := sleep(ctx, followEvery); err != nil {
-			return upgrade.Result{}, errors.New("interrupted")
+		if err := Pause(ctx, followEvery); err != nil {
+			return upgrade.Result{}, err
 		}
+	}
+}
+
+// ErrUnknown says that there is no execution of that name.
+var ErrUnknown = errors.New("there is no such execution")
+
+// forgotten returns the result of an execution that Step Functions does not know. It keeps them
+// for 90 days, and the store for longer.
+func (c *Client) forgotten(ctx context.Context, name string) (upgrade.Result, error) {
+	if run, err := c.Store().Run(ctx, name); err == nil && run.Result != nil {
+		return *run.Result, nil
+	}
+	return upgrade.Result{}, ErrUnknown
+}
+
+// Pause waits between two looks.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return errors.New("interrupted")
 	}
 }
 
@@ -135,9 +170,6 @@ func resultOf(described *sfn.DescribeExecutionOutput, state []byte, report upgra
 	if json.Unmarshal(state, &s) != nil {
 		s.Input, s.Next = []byte(aws.ToString(described.Input)), upgrade.ToPrimary // it may have got anywhere
 	}
-	s.Crash = &upgrade.Crash{Error: cmp.Or(aws.ToString(described.Error), string(described.Status)), Cause: aws.ToString(described.Cause)}
-	if described.Status == types.ExecutionStatusAborted {
-		s.Crash.Error = upgrade.Aborted
-	}
+	s.Crash = upgrade.CrashOf(string(described.Status), aws.ToString(described.Error), aws.ToString(described.Cause))
 	return progress.Conclude(&s, aws.ToTime(described.StopDate))
 }

@@ -6,11 +6,14 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/store"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/statemachine"
 )
@@ -28,6 +31,8 @@ type Runner struct {
 	// Handlers are by their placeholders in the definition.
 	Handlers map[string]steps.Handler
 	Clock    asl.Clock
+	// Store is where the answer to a request for approval turns up.
+	Store *store.Store
 	// Observe, if set, is told of each state entered.
 	Observe func(asl.Transition)
 }
@@ -47,13 +52,16 @@ func (r Runner) Run(ctx context.Context, name string, input []byte) (Ending, err
 	}
 	var state, reported []byte
 	ending, err := m.Run(ctx, asl.Execution{
-		ID: "local:" + name, Name: name, Input: input, Clock: r.Clock, Observe: r.Observe,
+		ID: ExecutionID(name), Name: name, Input: input, Clock: r.Clock, Observe: r.Observe, Await: r.await,
 		Invoke: func(ctx context.Context, function string, payload []byte) ([]byte, error) {
-			state = payload
 			output, err := r.Handlers[function](ctx, payload)
-			if err == nil && function == "Report" {
+			switch {
+			case function == "RequestApproval": // neither takes nor gives a state
+			case err != nil:
+				state = payload
+			case function == "Report":
 				reported = output
-			} else if err == nil {
+			default:
 				state = output
 			}
 			return output, err
@@ -71,6 +79,22 @@ func (r Runner) Run(ctx context.Context, name string, input []byte) (Ending, err
 	var report upgrade.Ending
 	err = json.Unmarshal(reported, &report)
 	return Ending{Ending: ending, Result: report.Result}, err
+}
+
+// ExecutionID returns the ID of the local execution with a name.
+func ExecutionID(name string) string { return "local:" + name }
+
+// await looks in the store for the answer to a task token.
+func (r Runner) await(ctx context.Context, token string, timeout time.Duration) ([]byte, error) {
+	for until := r.Clock.Now().Add(timeout); r.Clock.Now().Before(until); {
+		if decision, answered, err := r.Store.Decision(ctx, token); err == nil && answered {
+			return json.Marshal(decision)
+		}
+		if err := r.Clock.Sleep(ctx, 2*time.Second); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
 }
 
 func (r Runner) reportCrash(ctx context.Context, state []byte, crash upgrade.Crash) ([]byte, error) {
@@ -92,3 +116,16 @@ func (r Runner) reportCrash(ctx context.Context, state []byte, crash upgrade.Cra
 func NewName(request upgrade.Request, now time.Time) string {
 	return fmt.Sprintf("%s-%s-%.6s", request.Label(), now.UTC().Format("20060102-150405"), rand.Text())
 }
+
+// NewRunner wires a workflow that tells nobody and logs nothing: whoever runs it is watching.
+func NewRunner(rds *rdsclient.Client, table store.Table, clock asl.Clock) (Runner, *steps.Workflow) {
+	workflow := &steps.Workflow{
+		RDS: rds, Store: &store.Store{Table: table, Now: clock.Now}, Notifier: nobody{}, Now: clock.Now, Log: slog.New(slog.DiscardHandler),
+	}
+	return Runner{Handlers: workflow.Handlers(), Clock: clock, Store: workflow.Store}, workflow
+}
+
+type nobody struct{}
+
+func (nobody) Ended(context.Context, upgrade.Result) error                     { return nil }
+func (nobody) ApprovalWanted(context.Context, upgrade.Result, time.Time) error { return nil }

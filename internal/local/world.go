@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -13,6 +12,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/store"
 )
 
 // A World is the workflow wired to a simulated RDS on a virtual clock. It opens no socket, and reads
@@ -31,8 +31,8 @@ func NewWorld(scenario simulator.Scenario) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	workflow := &steps.Workflow{RDS: rdsclient.New(SimulatedConfig(scenario, rds)), Now: clock.Now, Log: slog.New(slog.DiscardHandler)}
-	return &World{Runner: Runner{Handlers: workflow.Handlers(), Clock: clock}, RDS: rds, Workflow: workflow}, nil
+	runner, workflow := NewRunner(rdsclient.New(SimulatedConfig(scenario, rds)), new(store.Memory), clock)
+	return &World{Runner: runner, RDS: rds, Workflow: workflow}, nil
 }
 
 // SimulatedConfig returns an SDK configuration whose calls go to transport, with made-up keys and no back-off.

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/datafile"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const (
 	// Skew is how far RDS's clock may be from ours.
 	Skew = time.Minute
-	// Deadline is how long a run watches, from its first change.
-	Deadline = 36 * time.Hour
 
 	// startLag is how long "available on the old version" may mean "not started yet".
 	startLag = 10 * time.Minute
@@ -31,20 +30,37 @@ const (
 )
 
 // WaitSeconds is 5 seconds, or 1% of the time since the first change: quick to notice a short
-// upgrade's end, and 659 rounds in 36 hours, well inside an execution's history.
+// upgrade's end, and 659 rounds in 36 hours, well inside an execution's history. At a gate it is the gate's.
 func WaitSeconds(s *upgrade.State, now time.Time) int {
-	return int(max(shortestWait, now.Sub(origin(s))/100) / time.Second)
+	wait := max(shortestWait, atWork(s, now)/100)
+	switch {
+	case s.Next == upgrade.ToApproval:
+		wait = s.Request.ApprovalWait()
+	case !s.PausedAt.IsZero(): // for a window: wake when it opens, and now and then to see a cancel
+		wait = min(max(30*time.Second, now.Sub(s.PausedAt)/20), 30*time.Minute)
+		if s.OpensAt.After(now) {
+			wait = min(wait, s.OpensAt.Sub(now)+time.Second)
+		}
+	}
+	return int(wait / time.Second)
 }
 
-func origin(s *upgrade.State) time.Time { return cmp.Or(s.ChangedAt, s.StartedAt) }
+// atWork is the time since the first change, or else since the start, less the waits at gates.
+func atWork(s *upgrade.State, now time.Time) time.Duration {
+	return cmp.Or(s.PausedAt, now).Sub(cmp.Or(s.ChangedAt, s.StartedAt)) - s.Paused
+}
 
 // Overdue reports whether the run has passed its deadline, and if so adds the blocker.
 func Overdue(s *upgrade.State, now time.Time) bool {
-	if now.Sub(origin(s)) < Deadline {
+	limit := s.Request.WatchFor()
+	if !s.Changed() {
+		limit = upgrade.DefaultDeadline + s.Request.Patience()
+	}
+	if atWork(s, now) < limit {
 		return false
 	}
 	s.Findings.Add(upgrade.Block(upgrade.DeadlinePassed, s.Database.ID,
-		fmt.Sprintf("RDS is not done after %.0f hours, and stepup has stopped watching. That does not stop RDS, nor mean that it failed.", Deadline.Hours()),
+		fmt.Sprintf("The work is not done after %s, and stepup has stopped watching. That does not stop RDS, nor mean that it failed.", datafile.Duration(limit)),
 		"Read the database's events, and ask AWS Support if nothing moves. The same request takes up the watch again."))
 	return true
 }

@@ -28,7 +28,7 @@ func Conclude(s *upgrade.State, now time.Time) upgrade.Result {
 		FromVersion: s.Plan.From, TargetVersion: cmp.Or(s.Plan.To, s.Request.TargetVersion),
 		Route: plan.Versions(s.Plan.Hops), PlanID: s.Plan.ID,
 		Members: append([]upgrade.Member{}, db.Members...), Steps: append([]upgrade.Step{}, s.Plan.Steps...),
-		Created: append([]upgrade.Created{}, s.Created...), Restore: s.Restore,
+		Created: append([]upgrade.Created{}, s.Created...), Restore: s.Restore, Approval: s.Approval, Alarms: s.Alarms,
 		Execution: s.Execution.Name, StartedAt: s.StartedAt, FinishedAt: now,
 	}
 	if len(db.Members) > 0 {

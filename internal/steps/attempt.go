@@ -80,7 +80,7 @@ func (w *Workflow) markAttempt(ctx context.Context, s *upgrade.State, step *upgr
 	m, now := s.Member(step), w.Now()
 	after := now.Add(-progress.Skew)
 	if m.Upgrading() {
-		if last := lastAttempt(w.list(ctx, m, now.Add(-progress.Deadline))); last.running {
+		if last := lastAttempt(w.list(ctx, m, now.Add(-upgrade.DefaultDeadline))); last.running {
 			step.Watch.After = last.after
 			return
 		}

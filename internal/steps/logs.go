@@ -49,7 +49,7 @@ func (w *Workflow) CheckUpgradeLogs(ctx context.Context, s *upgrade.State) (upgr
 		progress.Proceed(s)
 		return upgrade.ToSettings, nil
 	default:
-		return progress.Advance(s), nil
+		return w.endHop(ctx, s), nil
 	}
 }
 

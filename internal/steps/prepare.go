@@ -10,15 +10,21 @@ import (
 )
 
 // Prepare gets a hop ready to begin. It checks the database again, adopts an upgrade that is under
-// way, and waits for the members to be idle; before the first hop it carries the groups and takes
+// way, holds the hop to its gates, and waits for the members to be idle; before the first hop it carries the groups and takes
 // the snapshot.
 func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
 	before := attachments(s.Database)
 	if err := w.refresh(ctx, s); err != nil {
 		return "", err
 	}
-	if progress.Overdue(s, w.Now()) {
-		return upgrade.ToReport, nil
+	if ok, err := w.mayChange(ctx, s); !ok || progress.Overdue(s, w.Now()) {
+		return upgrade.ToReport, err
+	}
+	// The plan that was sent for approval is the one that an answer is held to.
+	if s.Answer != nil {
+		if stage := progress.Gate(s, w.Now()); stage != "" {
+			return stage, nil
+		}
 	}
 	moved := progress.Moved(s)
 	if !s.Changed() && (len(moved) > 0 || !reflect.DeepEqual(before, attachments(s.Database))) {
@@ -30,11 +36,15 @@ func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage
 	if w.adopt(ctx, s) {
 		return upgrade.ToPoll, nil
 	}
+	// What blocks now may have cleared by the time that a gate opens.
+	if stage := progress.Gate(s, w.Now()); stage != "" {
+		return stage, nil
+	}
 	if recheck(s) {
 		return upgrade.ToReport, nil
 	}
 
-	for _, ready := range []func(context.Context, *upgrade.State) (bool, error){w.awaitSnapshot, w.awaitIdle, w.carryGroups, w.takeSnapshot, w.awaitGroups} {
+	for _, ready := range []func(context.Context, *upgrade.State) (bool, error){w.awaitSnapshot, w.awaitIdle, w.checkAlarms, w.carryGroups, w.takeSnapshot, w.awaitGroups} {
 		switch ok, err := ready(ctx, s); {
 		case err != nil:
 			return "", err

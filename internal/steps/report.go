@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -23,24 +24,55 @@ func (w *Workflow) Report(ctx context.Context, payload []byte) ([]byte, error) {
 	if !ending.Succeeded {
 		ending.Cause = result.Abridge(causeLimit)
 	}
-	w.Log.InfoContext(ctx, "run ended", "execution", s.Execution.Name, "database", result.Database, "outcome", result.Outcome, "summary", result.Summary)
 	return json.Marshal(ending)
 }
 
 func (w *Workflow) conclude(ctx context.Context, s *upgrade.State) upgrade.Result {
 	// A completed run has just read every member at rest. Any other that got past its plan may be out of date.
-	if !s.Completed && (s.Prepared || s.Changed()) {
+	if !s.Completed && (s.Prepared || s.Changed() || s.Crash != nil && len(s.Database.Members) > 0) {
 		if err := w.refresh(ctx, s); err != nil {
 			s.Findings.Add(skipped(s.Database.ID, "where the members stand now, so they are shown as last read", err))
 		}
 	}
+	s.StartedAt = cmp.Or(s.StartedAt, w.Now())
 	result := progress.Conclude(s, w.Now())
-	if s.Snapshot != "" && result.Outcome != upgrade.Upgraded && result.Outcome != upgrade.Unfinished {
-		if err := w.RDS.Tag(ctx, s.Database.Region, s.Snapshot, map[string]string{plan.EndedTag: string(result.Outcome)}); err != nil {
-			w.Log.WarnContext(ctx, "could not mark the snapshot as spent", "snapshot", s.Snapshot, "error", err)
-		}
+	if s.Snapshot != "" && result.Outcome != upgrade.Upgraded && result.Outcome != upgrade.Unfinished && s.Crash == nil {
+		w.errand(ctx, "mark the snapshot as spent", func(ctx context.Context) error {
+			return w.RDS.Tag(ctx, s.Database.Region, s.Snapshot, map[string]string{plan.EndedTag: string(result.Outcome)})
+		})
 	}
+	w.errand(ctx, "release the lock", func(ctx context.Context) error { return w.release(ctx, s) })
+	w.errand(ctx, "keep the result", func(ctx context.Context) error { return w.Store.SaveResult(ctx, result) })
+	w.errand(ctx, "tell of the ending", func(ctx context.Context) error { return w.Notifier.Ended(ctx, result) })
+	w.Log.InfoContext(ctx, "run ended", "execution", s.Execution.Name, "database", result.Database, "outcome", result.Outcome, "summary", result.Summary)
 	return result
+}
+
+// A Closure is what Step Functions says of an execution that has closed: the detail of its status change event.
+type Closure struct {
+	ExecutionARN string `json:"executionArn"`
+	Name         string `json:"name"`
+	Status       string `json:"status"`
+	Input        string `json:"input"`
+	Error        string `json:"error"`
+	Cause        string `json:"cause"`
+}
+
+// ReportAbort reports an execution that closed without reaching Report, from its last recorded
+// state: stopping an execution runs no Catch. One that did report is left alone.
+func (w *Workflow) ReportAbort(ctx context.Context, closure Closure) error {
+	var reported upgrade.Result
+	if json.Unmarshal([]byte(closure.Cause), &reported) == nil && reported.Outcome != "" {
+		return nil
+	}
+	run, err := w.Store.Run(ctx, closure.Name)
+	if err != nil || run.Result != nil {
+		return err
+	}
+	s := cmp.Or(run.State, &upgrade.State{Execution: upgrade.Execution{ID: closure.ExecutionARN, Name: closure.Name}, Input: []byte(closure.Input)})
+	s.Crash = upgrade.CrashOf(closure.Status, closure.Error, closure.Cause)
+	w.conclude(ctx, s)
+	return nil
 }
 
 // Plan makes a request's plan outside any execution. The error is the caller's own trouble in

@@ -36,7 +36,7 @@ func (w *Workflow) RestoreSettings(ctx context.Context, s *upgrade.State) (upgra
 	if s.Findings.Blocked() {
 		return upgrade.ToReport, nil
 	}
-	return progress.Advance(s), nil
+	return w.endHop(ctx, s), nil
 }
 
 func (w *Workflow) repair(ctx context.Context, s *upgrade.State, step *upgrade.Step, m upgrade.Member) {
@@ -50,6 +50,14 @@ func (w *Workflow) repair(ctx context.Context, s *upgrade.State, step *upgrade.S
 	}
 	repair := progress.NextRepair(s, m, now)
 	var err error
+	if repair.Verb == progress.Attach || repair.Verb == progress.Reboot {
+		if ok, err := w.mayChange(ctx, s); err != nil {
+			repair = progress.Repair{Verb: progress.Wait, Node: repair.Node, Reason: "cannot check the lock: " + rdsclient.Explain(err)}
+		} else if !ok {
+			step.End(upgrade.StepSkipped, now)
+			return
+		}
+	}
 	switch repair.Verb {
 	case progress.Settled:
 		step.Outage = slices.ContainsFunc(m.Nodes(), func(n upgrade.Node) bool {
@@ -101,9 +109,9 @@ func (w *Workflow) repair(ctx context.Context, s *upgrade.State, step *upgrade.S
 func (w *Workflow) markPaid(ctx context.Context, s *upgrade.State, m upgrade.Member) {
 	for _, a := range progress.Owed(s, m) {
 		if key, value := plan.Paid(a, w.Now()); a.Ledger != "" {
-			if err := w.RDS.Tag(ctx, m.Region, a.Ledger, map[string]string{key: value}); err != nil {
-				w.Log.WarnContext(ctx, "could not mark a group as attached", "group", a.Ledger, "error", err)
-			}
+			w.errand(ctx, "mark a group as attached", func(ctx context.Context) error {
+				return w.RDS.Tag(ctx, m.Region, a.Ledger, map[string]string{key: value})
+			})
 		}
 	}
 }

@@ -47,6 +47,10 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 		progress.Launch(s, step, upgrade.StepWatching, w.Now())
 		return
 	}
+	if _, err := w.mayChange(ctx, s); err != nil {
+		w.holdBack(s, s.Database.ID, "cannot check the lock: "+rdsclient.Explain(err))
+		return
+	}
 	if s.Findings.Add(progress.Moved(s)...); s.Findings.Blocked() || recheck(s) {
 		return
 	}
@@ -63,6 +67,10 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 	}
 	if seen := w.evidence(ctx, s, step); seen.Failed || seen.Began && !step.Watch.Watched {
 		progress.Launch(s, step, upgrade.StepWatching, w.Now())
+		return
+	}
+	if _, closed := progress.Closed(s, w.Now()); closed && !progress.Begun(s) {
+		s.Prepared = false // back to the gates
 		return
 	}
 	w.send(ctx, s, step)

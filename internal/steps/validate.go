@@ -11,9 +11,13 @@ import (
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
-// ValidateTargetVersion reads the request, discovers the database and makes the plan. It changes
-// nothing. A run comes back here if the database moves before the first change.
+// ValidateTargetVersion reads the request, discovers and locks the database, and makes the plan. It
+// changes nothing in RDS. A run comes back here after a wait at a gate, and if the database moves
+// before the first change.
 func (w *Workflow) ValidateTargetVersion(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+	if s.Changed() || s.Hop > 1 {
+		return w.revalidate(ctx, s)
+	}
 	s.StartedAt, s.Findings = cmp.Or(s.StartedAt, w.Now()), nil
 	if s.Request.Database == "" {
 		request, err := upgrade.ParseRequest(s.Input)
@@ -23,31 +27,69 @@ func (w *Workflow) ValidateTargetVersion(ctx context.Context, s *upgrade.State) 
 		}
 		s.Request = request
 	}
-
-	subject := s.Request.Subject(w.RDS.Region())
-	found, err := w.RDS.Discover(ctx, subject)
-	if err != nil {
-		return "", err
-	}
-	if s.Findings.Add(identify(subject, found)...); s.Findings.Blocked() {
-		return upgrade.ToReport, nil
-	}
-	s.Database, s.Began = found.Database, plan.Shape(found.Database)
-	if s.Findings.Add(plan.Unsupported(s.Database)...); s.Findings.Blocked() {
-		return upgrade.ToReport, nil
-	}
-
-	facts, unread, err := w.survey(ctx, s.Request, s.Database)
-	if err != nil {
-		return "", err
+	if err := w.discover(ctx, s); err != nil || s.Findings.Blocked() {
+		return upgrade.ToReport, err
 	}
 	var findings upgrade.Findings
-	s.Plan, findings = plan.Make(facts)
-	s.Findings.Add(append(findings, unread...)...)
+	var err error
+	if s.Plan, findings, err = w.makePlan(ctx, s.Request, s.Database); err != nil {
+		return "", err
+	}
+	s.Findings.Add(append(w.Policy.Check(s.Request), findings...)...)
+	w.checkGates(ctx, s)
 	if s.Findings.Blocked() || s.Request.DryRun || len(s.Plan.Steps) == 0 {
 		return upgrade.ToReport, nil
 	}
 	s.Hop = s.Plan.Steps[0].Hop
+	return upgrade.ToPrepare, nil
+}
+
+// discover finds the database that the request names, and takes the lease on it.
+func (w *Workflow) discover(ctx context.Context, s *upgrade.State) error {
+	subject := s.Request.Subject(w.RDS.Region())
+	found, err := w.RDS.Discover(ctx, subject)
+	if err != nil {
+		return err
+	}
+	if s.Findings.Add(identify(subject, found)...); s.Findings.Blocked() {
+		return nil
+	}
+	s.Database, s.Began = found.Database, plan.Shape(found.Database)
+	if s.Findings.Add(plan.Unsupported(s.Database)...); s.Findings.Blocked() || s.Request.DryRun {
+		return nil
+	}
+	return w.hold(ctx, s, 0)
+}
+
+func (w *Workflow) makePlan(ctx context.Context, request upgrade.Request, db upgrade.Database) (upgrade.Plan, upgrade.Findings, error) {
+	facts, unread, err := w.survey(ctx, request, db)
+	if err != nil {
+		return upgrade.Plan{}, nil, err
+	}
+	p, findings := plan.Make(facts)
+	return p, append(findings, unread...), nil
+}
+
+// revalidate plans the rest of a route that is part done. The run keeps its own plan, which holds
+// its progress, and goes on only if the new one has the same hops and groups and no blocker.
+func (w *Workflow) revalidate(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+	if err := w.refresh(ctx, s); err != nil {
+		return "", err
+	}
+	request := s.Request
+	request.TargetVersion, request.PlanID, request.Snapshot = s.Plan.To, "", new(false)
+	rest, findings, err := w.makePlan(ctx, request, s.Database)
+	if err != nil {
+		return "", err
+	}
+	s.Findings.Add(findings.Blockers()...)
+	if !findings.Blocked() && !plan.Continues(s.Plan, rest) {
+		s.Findings.Add(upgrade.Block(upgrade.PlanMoved, s.Database.ID, "The rest of the route, or the settings to carry along it, changed while the run was waiting.",
+			"Plan again: a new run starts from the database as it is now."))
+	}
+	if s.Findings.Blocked() {
+		return upgrade.ToReport, nil
+	}
 	return upgrade.ToPrepare, nil
 }
 

@@ -5,6 +5,7 @@ package steps
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/progress"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/store"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -22,6 +24,8 @@ const (
 	Transient = "Transient"
 	// Fatal is caught, and the run is reported as it stands.
 	Fatal = "Fatal"
+	// Withdrawn ends the wait for an approval.
+	Withdrawn = "Withdrawn"
 )
 
 // findingsLimit leaves most of a state's 256 KiB to the database and the plan.
@@ -29,9 +33,36 @@ const findingsLimit = 64 << 10
 
 // A Workflow is the handlers with what they depend on.
 type Workflow struct {
-	RDS *rdsclient.Client
-	Now func() time.Time
-	Log *slog.Logger
+	RDS      *rdsclient.Client
+	Store    *store.Store
+	Notifier Notifier
+	Policy   upgrade.Policy
+	Now      func() time.Time
+	Log      *slog.Logger
+}
+
+// A Notifier tells people and systems what needs their attention.
+type Notifier interface {
+	Ended(ctx context.Context, result upgrade.Result) error
+	ApprovalWanted(ctx context.Context, plan upgrade.Result, until time.Time) error
+}
+
+// errandTimeout bounds each piece of work that a run can do without.
+const errandTimeout = 15 * time.Second
+
+// errand does something whose failure must not change an outcome.
+func (w *Workflow) errand(ctx context.Context, what string, do func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(ctx, errandTimeout)
+	defer cancel()
+	if err := do(ctx); err != nil {
+		w.Log.WarnContext(ctx, "an errand failed", "errand", what, "error", err)
+	}
+}
+
+// passing reports whether an error may clear by itself.
+func passing(err error) bool {
+	class := rdsclient.Classify(err)
+	return class.Passing() || errors.Is(err, store.ErrUnavailable) && class != rdsclient.Denied
 }
 
 // A Handler takes a task's JSON input to its JSON output.
@@ -50,6 +81,7 @@ func (w *Workflow) Handlers() map[string]Handler {
 		"PollStatus":            w.Step((*Workflow).PollStatus),
 		"CheckUpgradeLogs":      w.Step((*Workflow).CheckUpgradeLogs),
 		"RestoreSettings":       w.Step((*Workflow).RestoreSettings),
+		"RequestApproval":       w.RequestApproval,
 		"Report":                w.Report,
 	}
 }
@@ -66,13 +98,14 @@ func (w *Workflow) Step(step StepFunc) Handler {
 			return nil, err
 		}
 		if s.Next, err = step(w, ctx, s); err != nil {
-			if rdsclient.Classify(err).Passing() {
+			if passing(err) {
 				return nil, named(Transient, err)
 			}
 			s.Next = upgrade.ToReport
 			s.Findings.Add(trouble(s, err))
 		}
 		s.WaitSeconds, s.Findings = progress.WaitSeconds(s, w.Now()), s.Findings.Fit(findingsLimit)
+		w.checkpoint(ctx, s)
 		w.Log.InfoContext(ctx, "step done", "execution", s.Execution.Name, "database", s.Request.Database, "hop", s.Hop, "next", s.Next, "waiting", s.Waiting)
 		return json.Marshal(s)
 	}

@@ -56,6 +56,18 @@ const (
 	CheckSkipped         Code = "check-skipped"
 )
 
+// The codes of findings about gates and locks.
+const (
+	GateRequired      Code = "gate-required"
+	NotManaged        Code = "not-managed"
+	Locked            Code = "locked"
+	DuplicateDelivery Code = "duplicate-delivery"
+	LateDelivery      Code = "late-delivery"
+	OutsideWindow     Code = "outside-window"
+	ApprovalExpired   Code = "approval-expired"
+	AlarmNotOK        Code = "alarm-not-ok"
+)
+
 // The codes of findings about a run.
 const (
 	RDSRefused          Code = "rds-refused"

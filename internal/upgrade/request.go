@@ -33,6 +33,12 @@ type Request struct {
 	Strategy      Strategy           `json:"strategy,omitempty"`
 	PlanID        string             `json:"planId,omitempty"`
 
+	Gates
+	// Deadline is how long to watch an upgrade, waits at the gates aside.
+	Deadline *datafile.Duration `json:"deadline,omitempty"`
+	// ScheduledTime is set by a schedule, so that a late or repeated delivery can be told.
+	ScheduledTime time.Time `json:"scheduledTime,omitzero"`
+
 	// Ready groups for the last major on the route, in place of carried ones.
 	ClusterParameterGroup string `json:"clusterParameterGroup,omitempty"`
 	ParameterGroup        string `json:"parameterGroup,omitempty"`
@@ -94,7 +100,9 @@ func (r Request) Checked() (Request, error) {
 		}
 	}
 
-	problems := []error{r.checkDatabase()}
+	var gates error
+	r.Gates, gates = r.checked()
+	problems := []error{r.checkDatabase(), gates, checkWait("startWithin", r.StartWithin, 0), checkWait("deadline", r.Deadline, time.Minute)}
 	require := func(ok bool, format string, args ...any) {
 		if !ok {
 			problems = append(problems, fmt.Errorf(format, args...))
@@ -148,12 +156,13 @@ func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
 func (r Request) WantsSnapshot() bool { return r.Snapshot == nil || *r.Snapshot }
 
 // Patience is how long to wait for a busy database before refusing.
-func (r Request) Patience() time.Duration {
-	if r.StartWithin == nil {
-		return time.Hour
-	}
-	return time.Duration(*r.StartWithin)
-}
+func (r Request) Patience() time.Duration { return orDefault(r.StartWithin, time.Hour) }
+
+// DefaultDeadline is how long a run watches from its first change, unless the request says otherwise.
+const DefaultDeadline = 36 * time.Hour
+
+// WatchFor is how long to watch from the first change.
+func (r Request) WatchFor() time.Duration { return orDefault(r.Deadline, DefaultDeadline) }
 
 // Abandons reports whether the request consents to losing the replica.
 func (r Request) Abandons(m Member) bool {

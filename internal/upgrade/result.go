@@ -1,6 +1,9 @@
 package upgrade
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // An Outcome is how a run ended.
 type Outcome string
@@ -46,11 +49,46 @@ type Result struct {
 	Restore  *Restore  `json:"restore,omitempty"`
 	HandBack *HandBack `json:"handBack,omitempty"`
 
+	Approval *Decision `json:"approval,omitempty"`
+	Alarms   []Alarm   `json:"alarms,omitempty"`
+
 	Execution  string    `json:"execution,omitempty"`
 	StartedAt  time.Time `json:"startedAt,omitzero"`
 	FinishedAt time.Time `json:"finishedAt,omitzero"`
 	// Abridged is set when detail was left out to fit a limit of Step Functions.
 	Abridged bool `json:"abridged,omitempty"`
+}
+
+// A Brief is a result without its details, for lists and events.
+type Brief struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	Execution     string    `json:"execution"`
+	Outcome       Outcome   `json:"outcome"`
+	Summary       string    `json:"summary"`
+	Database      string    `json:"database"`
+	ARN           string    `json:"arn,omitempty"`
+	Engine        string    `json:"engine,omitempty"`
+	FromVersion   string    `json:"fromVersion,omitempty"`
+	TargetVersion string    `json:"targetVersion,omitempty"`
+	Version       string    `json:"version,omitempty"`
+	PlanID        string    `json:"planId,omitempty"`
+	Blockers      []Code    `json:"blockers"`
+	StartedAt     time.Time `json:"startedAt,omitzero"`
+	FinishedAt    time.Time `json:"finishedAt,omitzero"`
+}
+
+// Brief returns the result without its details.
+func (r Result) Brief() Brief {
+	blockers := []Code{}
+	for _, f := range r.Findings.Blockers() {
+		if !slices.Contains(blockers, f.Code) {
+			blockers = append(blockers, f.Code)
+		}
+	}
+	return Brief{
+		r.SchemaVersion, r.Execution, r.Outcome, clip(r.Summary, 2000), r.Database, r.ARN, r.Engine,
+		r.FromVersion, r.TargetVersion, r.Version, r.PlanID, blockers, r.StartedAt, r.FinishedAt,
+	}
 }
 
 // Created is something that stepup made and left in place.

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -12,6 +13,7 @@ type Stage string
 const (
 	ToValidate  Stage = "validate"
 	ToPrepare   Stage = "prepare"
+	ToApproval  Stage = "approval"
 	ToSecondary Stage = "secondary"
 	ToPrimary   Stage = "primary"
 	ToPoll      Stage = "poll"
@@ -39,6 +41,17 @@ type State struct {
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// ChangedAt is when RDS first accepted a change to a member, or was found at work on the upgrade.
 	ChangedAt time.Time `json:"changedAt,omitzero"`
+
+	// PausedAt is when the run came to a closed gate, and Paused how long it has stood at earlier ones
+	// since its first change. That time does not count towards the deadline.
+	PausedAt time.Time     `json:"pausedAt,omitzero"`
+	Paused   time.Duration `json:"paused,omitempty"`
+	// OpensAt is when the window that the run is waiting for opens.
+	OpensAt time.Time `json:"opensAt,omitzero"`
+	// Answer is set by the definition: the output of the approval's token, or why there is none.
+	Answer   json.RawMessage `json:"answer,omitempty"`
+	Approval *Decision       `json:"approval,omitempty"`
+	Alarms   []Alarm         `json:"alarms,omitempty"`
 
 	// Began is the shape of the database when it was planned: members, roles and sources.
 	Began    string    `json:"began,omitempty"`
@@ -78,6 +91,14 @@ type Crash struct {
 // Aborted is the Error of a Crash that stands for an execution stopped from outside.
 const Aborted = "Aborted"
 
+// CrashOf stands for the way in which Step Functions says that an execution closed.
+func CrashOf(status, name, cause string) *Crash {
+	if status == "ABORTED" {
+		return &Crash{Error: Aborted}
+	}
+	return &Crash{Error: cmp.Or(name, status), Cause: cause}
+}
+
 // CurrentHop returns the hop in hand.
 func (s *State) CurrentHop() Hop { return s.Plan.Hops[s.Hop-1] }
 
@@ -114,6 +135,6 @@ func (s *State) Changed() bool { return !s.ChangedAt.IsZero() }
 // MarkChanged notes the time of the first change.
 func (s *State) MarkChanged(now time.Time) {
 	if !s.Changed() {
-		s.ChangedAt = now
+		s.ChangedAt, s.Paused = now, 0
 	}
 }

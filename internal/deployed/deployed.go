@@ -1,0 +1,64 @@
+// Package deployed wires the workflow as the Lambda functions run it.
+package deployed
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+
+	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/notify"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// The environment variables by which the stack configures its functions.
+const (
+	TableVariable  = "STEPUP_TABLE"
+	TopicVariable  = "STEPUP_TOPIC"
+	PolicyVariable = "STEPUP_POLICY" // an upgrade.Policy as JSON
+)
+
+// Settings are what the stack tells its functions.
+type Settings struct {
+	Table, Topic string
+	Policy       upgrade.Policy
+}
+
+// Workflow returns the workflow of this function's environment. It ends the process if it cannot,
+// which Lambda reports as a failed start.
+func Workflow() *steps.Workflow {
+	settings := Settings{Table: os.Getenv(TableVariable), Topic: os.Getenv(TopicVariable)}
+	access, err := config.LoadDefaultConfig(context.Background())
+	if err = errors.Join(err, json.Unmarshal([]byte(os.Getenv(PolicyVariable)), &settings.Policy)); err != nil {
+		slog.New(slog.NewJSONHandler(os.Stdout, nil)).Error("cannot read the AWS configuration and "+PolicyVariable, "error", err)
+		os.Exit(1)
+	}
+	return New(access, settings, func() time.Time { return time.Now().UTC() }, os.Stdout)
+}
+
+// New wires a workflow to AWS. Its log and its metrics go to log, as lines of JSON.
+func New(access aws.Config, settings Settings, now func() time.Time, log io.Writer) *steps.Workflow {
+	return &steps.Workflow{
+		RDS: rdsclient.New(access),
+		Store: &store.Store{
+			Table:   store.DynamoDB{API: dynamodb.NewFromConfig(access), Table: settings.Table},
+			Now:     now,
+			Running: func(ctx context.Context, id string) (bool, error) { return execution.Running(ctx, access, id) },
+		},
+		Notifier: notify.Notifier{Config: access, Topic: settings.Topic, Metrics: log},
+		Policy:   settings.Policy,
+		Now:      now,
+		Log:      slog.New(slog.NewJSONHandler(log, nil)),
+	}
+}

@@ -1,0 +1,21 @@
+package display
+
+import (
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// History prints a list of runs.
+func (s *Screen) History(runs []upgrade.Brief) {
+	if len(runs) == 0 {
+		s.Line("No runs yet.")
+		return
+	}
+	rows := [][]cell{{{faint, "STARTED (UTC)"}, {faint, "OUTCOME"}, {faint, "DATABASE"}, {faint, "FROM"}, {faint, "TARGET"}, {faint, "EXECUTION"}}}
+	for _, run := range runs {
+		rows = append(rows, []cell{
+			{plain, run.StartedAt.UTC().Format("2006-01-02 15:04")}, {outcomeStyle(run.Outcome), string(run.Outcome)},
+			{bold, run.Database}, {plain, run.FromVersion}, {plain, run.TargetVersion}, {plain, run.Execution},
+		})
+	}
+	s.printTable("", rows)
+}

@@ -1,0 +1,74 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// leaseMargin outlasts a task with all its retries.
+const leaseMargin = 45 * time.Minute
+
+// hold takes or renews the run's lease on its database, to cover a wait. If another run has it, it
+// adds the blocker.
+func (w *Workflow) hold(ctx context.Context, s *upgrade.State, wait time.Duration) error {
+	lease := store.Lease{Database: s.Database.ARN, Owner: s.Execution, Since: s.StartedAt, Until: w.Now().Add(wait + leaseMargin)}
+	if !s.Request.ScheduledTime.IsZero() {
+		lease.Delivery = store.Delivery{Time: s.Request.ScheduledTime, Execution: s.Execution.Name}
+	}
+	err := w.Store.Hold(ctx, lease)
+	if held, ok := errors.AsType[store.HeldError](err); ok {
+		s.Findings.Add(upgrade.Block(upgrade.Locked, s.Database.ID, fmt.Sprintf("Another run is at work on %s: %v.", s.Database.ID, held),
+			fmt.Sprintf("Follow it with 'stepup watch %s', or stop it with 'stepup cancel %[1]s'.", held.Holder.Owner.Name), held.Holder.Owner.Name))
+		return nil
+	}
+	if duplicate, ok := errors.AsType[store.DuplicateError](err); ok {
+		s.Findings.Add(upgrade.Block(upgrade.DuplicateDelivery, s.Database.ID, fmt.Sprintf("The schedule has delivered this request twice: %v.", duplicate),
+			"Nothing.", duplicate.First.Execution))
+		return nil
+	}
+	return err
+}
+
+// mayChange is asked before each change: is the lease still ours, and has nobody cancelled? A no
+// comes with its blocker, or with the store's error.
+func (w *Workflow) mayChange(ctx context.Context, s *upgrade.State) (bool, error) {
+	if err := w.hold(ctx, s, 0); err != nil {
+		return false, err
+	}
+	by, err := w.Store.CancelledBy(ctx, s.Execution.Name)
+	if by != "" {
+		s.Findings.Add(upgrade.Block(upgrade.CancelledByPerson, s.Database.ID, by+" cancelled the run.", "To carry on from here, start the same request again."))
+	}
+	return err == nil && !s.Findings.Has(upgrade.CancelledByPerson) && !s.Findings.Has(upgrade.Locked), err
+}
+
+// checkpoint renews the lease and records the state. A store that is down must not blind a run to
+// an upgrade in flight, so only the next change waits for it.
+func (w *Workflow) checkpoint(ctx context.Context, s *upgrade.State) {
+	if s.Next != upgrade.ToReport {
+		w.errand(ctx, "renew the lock and record the state", func(ctx context.Context) error {
+			return errors.Join(w.hold(ctx, s, time.Duration(s.WaitSeconds)*time.Second), w.Store.SaveState(ctx, s))
+		})
+	}
+}
+
+// release frees the run's lease. A run that crashed may not know which database it had locked.
+func (w *Workflow) release(ctx context.Context, s *upgrade.State) error {
+	if s.Database.ARN != "" {
+		return w.Store.Release(ctx, s.Database.ARN, s.Execution)
+	} else if s.Crash == nil {
+		return nil
+	}
+	leases, err := w.Store.Leases(ctx)
+	for _, lease := range leases {
+		if lease.Owner == s.Execution {
+			err = errors.Join(err, w.Store.Release(ctx, lease.Database, s.Execution))
+		}
+	}
+	return err
+}
