@@ -45,7 +45,7 @@ func TestParseRefuses(t *testing.T) {
 		{pass(`"Parameters":{"a":[{"b.$" : "$"}]}`), "inside an array"},
 		{rule(`,"NumericEquals":1`), `"NumericEquals" is not implemented`},
 		{rule(``), "exactly one comparison"},
-		{definition(strings.Replace(task(""), "invoke", "invoke.waitForTaskToken", 1)), "the resource"},
+		{definition(strings.Replace(task(""), "invoke", "invoke.sync", 1)), "the resource"},
 		{definition(strings.Replace(task(""), `,"Payload.$":"$"`, "", 1)), "one Payload"},
 		{definition(task(`,"TimeoutSeconds":0`)), "must be positive"},
 		{definition(task(`,"Retry":[{"ErrorEquals":["E"],"JitterStrategy":"FULL"}]`)), `"JitterStrategy" is not implemented`},

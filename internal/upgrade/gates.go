@@ -75,7 +75,7 @@ type Policy struct {
 	RequireAlarms   bool `json:"requireAlarms,omitempty"`
 }
 
-// ManagedTag, set to "true", lets the deployed stack modify a database.
+// ManagedTag is the tag that, set to "true", lets the deployed stack modify a database.
 const ManagedTag = "stepup:managed"
 
 // Check returns a blocker for each gate that the policy requires and the request lacks.
