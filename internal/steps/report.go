@@ -28,6 +28,7 @@ func (w *Workflow) Report(ctx context.Context, payload []byte) ([]byte, error) {
 }
 
 func (w *Workflow) conclude(ctx context.Context, s *upgrade.State) upgrade.Result {
+	w = w.For(s.Request)
 	// A completed run has just read every member at rest. Any other that got past its plan may be out of date.
 	if !s.Completed && (s.Prepared || s.Changed() || s.Crash != nil && len(s.Database.Members) > 0) {
 		if err := w.refresh(ctx, s); err != nil {
@@ -80,7 +81,7 @@ func (w *Workflow) ReportAbort(ctx context.Context, closure Closure) error {
 func (w *Workflow) Plan(ctx context.Context, request upgrade.Request) (upgrade.Result, error) {
 	request.DryRun = true
 	s := &upgrade.State{Request: request}
-	if _, err := w.ValidateTargetVersion(ctx, s); err != nil {
+	if _, err := w.For(request).ValidateTargetVersion(ctx, s); err != nil {
 		return upgrade.Result{}, err
 	}
 	return progress.Conclude(s, w.Now()), nil

@@ -25,7 +25,7 @@ func (w *Workflow) ValidateTargetVersion(ctx context.Context, s *upgrade.State) 
 			s.Findings = upgrade.Malformed(err)
 			return upgrade.ToReport, nil
 		}
-		s.Request = request
+		s.Request, w = request, w.For(request)
 	}
 	if err := w.discover(ctx, s); err != nil || s.Findings.Blocked() {
 		return upgrade.ToReport, err

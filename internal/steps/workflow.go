@@ -65,6 +65,13 @@ func passing(err error) bool {
 	return class.Passing() || errors.Is(err, store.ErrUnavailable) && class != rdsclient.Denied
 }
 
+// For returns the workflow as it acts for a request: in another account, if that names a role.
+func (w *Workflow) For(request upgrade.Request) *Workflow {
+	acting := *w
+	acting.RDS = w.RDS.As(request.RoleARN)
+	return &acting
+}
+
 // A Handler takes a task's JSON input to its JSON output.
 type Handler func(ctx context.Context, payload []byte) ([]byte, error)
 
@@ -97,7 +104,7 @@ func (w *Workflow) Step(step StepFunc) Handler {
 		if err != nil {
 			return nil, err
 		}
-		if s.Next, err = step(w, ctx, s); err != nil {
+		if s.Next, err = step(w.For(s.Request), ctx, s); err != nil {
 			if passing(err) {
 				return nil, named(Transient, err)
 			}

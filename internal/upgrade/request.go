@@ -21,17 +21,19 @@ const SchemaVersion = 1
 
 // A Request asks for one database to be brought to a version.
 type Request struct {
-	SchemaVersion int                `json:"schemaVersion,omitempty"`
-	Database      string             `json:"database"`
-	TargetVersion string             `json:"targetVersion"`
-	Region        string             `json:"region,omitempty"`
-	AllowMajor    bool               `json:"allowMajor,omitempty"`
-	DryRun        bool               `json:"dryRun,omitempty"`
-	Snapshot      *bool              `json:"snapshot,omitempty"`
-	StartWithin   *datafile.Duration `json:"startWithin,omitempty"`
-	Secondaries   Pace               `json:"secondaries,omitempty"`
-	Strategy      Strategy           `json:"strategy,omitempty"`
-	PlanID        string             `json:"planId,omitempty"`
+	SchemaVersion int    `json:"schemaVersion,omitempty"`
+	Database      string `json:"database"`
+	TargetVersion string `json:"targetVersion"`
+	Region        string `json:"region,omitempty"`
+	// RoleARN is assumed for every call to RDS, to reach a database in another account.
+	RoleARN     string             `json:"roleArn,omitempty"`
+	AllowMajor  bool               `json:"allowMajor,omitempty"`
+	DryRun      bool               `json:"dryRun,omitempty"`
+	Snapshot    *bool              `json:"snapshot,omitempty"`
+	StartWithin *datafile.Duration `json:"startWithin,omitempty"`
+	Secondaries Pace               `json:"secondaries,omitempty"`
+	Strategy    Strategy           `json:"strategy,omitempty"`
+	PlanID      string             `json:"planId,omitempty"`
 
 	Gates
 	// Deadline is how long to watch an upgrade, waits at the gates aside.
@@ -72,6 +74,7 @@ var (
 	identifierShape = regexp.MustCompile(`^[a-z][a-z0-9._:-]{0,254}$`)
 	regionShape     = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
 	targetShape     = regexp.MustCompile(`^(latest-minor|\d[a-z0-9._-]{0,62}(\.\*)?)$`)
+	roleShape       = regexp.MustCompile(`^arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,512}$`)
 	notLabelSafe    = regexp.MustCompile(`[^a-z0-9]+`)
 	planIDShape     = regexp.MustCompile(`^t[0-9a-f]{8}-r([0-9a-f]{8})+-g[0-9a-f]{8}-q[0-9a-f]{8}$`)
 )
@@ -121,6 +124,9 @@ func (r Request) Checked() (Request, error) {
 		"strategy cannot be %.80q: write %q or %q", r.Strategy, InPlace, Managed)
 	require(r.PlanID == "" || planIDShape.MatchString(r.PlanID),
 		"planId %.80q is not the id of a plan: copy it whole from the output of stepup plan", r.PlanID)
+	r.RoleARN = strings.TrimSpace(r.RoleARN)
+	require(r.RoleARN == "" || roleShape.MatchString(r.RoleARN),
+		`roleArn %.120q is not the ARN of a role: give one such as "arn:aws:iam::123456789012:role/stepup-member"`, r.RoleARN)
 	for _, group := range []string{r.ClusterParameterGroup, r.ParameterGroup, r.OptionGroup} {
 		require(group == "" || identifierShape.MatchString(group), "%.80q is not a group's name: give the name, not the ARN", group)
 	}
