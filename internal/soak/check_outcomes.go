@@ -1,0 +1,178 @@
+package soak
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// Step Functions' limits.
+const (
+	maxPayload = 256 << 10
+	maxCause   = 32768
+	maxHistory = 25000
+)
+
+// shortfall says how the database falls short of the goal; nothing if it is there and healthy.
+func (r *Record) shortfall(t Truth) string {
+	if len(t.Databases) == 0 {
+		return "it has read nothing"
+	}
+	for _, db := range t.nodes(r.Case.Request.AbandonReplicas...) {
+		switch {
+		case below(db.Version, r.Case.Goal) || majorOf(db.Engine, db.Version) != majorOf(db.Engine, r.Case.Goal):
+			return fmt.Sprintf("%s is on %s, not %s", db.ID, db.Version, r.Case.Goal)
+		case db.Status != "available":
+			return db.ID + " is " + db.Status
+		case db.Replication == "terminated":
+			return db.ID + " has stopped replicating"
+		case db.Pending.Version != "" && !below(r.Case.Goal, db.Pending.Version):
+			return db.ID + " has " + db.Pending.Version + " pending"
+		}
+	}
+	return ""
+}
+
+// checkSuccess holds upgraded, unchanged and planned to the truth.
+func checkSuccess(r *Record, e *Execution, complain complaint) {
+	switch outcome := e.Outcome(); {
+	case !outcome.Succeeded():
+	case r.Case.Want == upgrade.Refused, outcome == upgrade.Planned && !e.Request.DryRun, outcome == upgrade.Upgraded && e.Request.DryRun:
+		complain("ended %s, and the request should end %s", outcome, r.Case.Want)
+	case outcome == upgrade.Upgraded:
+		// What others do after the last reading cannot be known, so the truth at that reading will do.
+		if lack := r.shortfall(e.After); lack != "" && r.shortfall(e.Seen) != "" {
+			complain("ended upgraded, but %s", lack)
+		}
+	case outcome == upgrade.Unchanged:
+		for _, db := range e.After.nodes(e.Request.AbandonReplicas...) {
+			if below(db.Version, r.Case.Goal) {
+				complain("ended unchanged, but %s is %s on %s", db.ID, db.Status, db.Version)
+			}
+		}
+		if slices.ContainsFunc(r.writesBy(e), Write.modifiesMember) {
+			complain("ended unchanged, but it modified a member")
+		}
+	}
+}
+
+// checkFailure holds the other outcomes to the design's table.
+func checkFailure(r *Record, e *Execution, complain complaint) {
+	modified := slices.ContainsFunc(r.writesBy(e), Write.modifiesMember)
+	switch e.Outcome() {
+	case upgrade.Refused:
+		if modified {
+			complain("ended refused, but it modified a member")
+		}
+	case upgrade.Cancelled:
+		if !e.Stopped && !e.met(Cancel) && !slices.Contains(e.Answers, Reject) {
+			complain("ended cancelled, but nobody stopped it")
+		}
+		if left := r.leftBehind(e); modified && left != "" && r.shortfall(e.After) != "" {
+			complain("ended cancelled, but %s", left)
+		}
+	case upgrade.Failed:
+		// An upgrade that failed just before the start may still show as pending, or its events may be late.
+		if !slices.ContainsFunc(e.After.Upgrades, miscarried) {
+			complain("ended failed, but no upgrade has failed")
+		}
+		if left := r.leftBehind(e); left != "" {
+			complain("ended failed, but %s", left)
+		}
+	case upgrade.Unfinished:
+		checkUnfinished(r, e, complain)
+	default:
+	}
+}
+
+// leftBehind says how an execution has left a member other than it began; nothing if it has not.
+func (r *Record) leftBehind(e *Execution) string {
+	for _, w := range r.writesBy(e) {
+		for _, i := range w.Launched {
+			if u := e.After.Upgrades[i]; running(u) || u.Outcome == simulator.Succeeded || u.Outcome == simulator.ReplicaBroken {
+				return fmt.Sprintf("its upgrade of %s to %s is: %s", u.Resource, u.To, u.Outcome)
+			}
+		}
+	}
+	return ""
+}
+
+func checkUnfinished(r *Record, e *Execution, complain complaint) {
+	// After a fault the state may be unknown to the run, which the table also calls unfinished.
+	if r.disturbed(e) {
+		return
+	}
+	uniform := !slices.ContainsFunc(e.After.nodes(), func(db simulator.DatabaseState) bool {
+		return db.Version != r.First.nodes()[0].Version || db.Status != "available" || db.Replication == "terminated"
+	})
+	switch {
+	case e.After.atWork():
+	case r.shortfall(e.After) == "" && len(r.lostSettings(e.After)) == 0:
+		complain("ended unfinished, but the job is done")
+	case uniform:
+		complain("ended unfinished, but every member is as it began")
+	}
+}
+
+// checkStatus holds the execution's own status, and the stored result, to its outcome.
+func checkStatus(_ *Record, e *Execution, complain complaint) {
+	for _, crash := range e.Crashes {
+		complain("crashed: %s", crash)
+	}
+	switch {
+	case e.Result == nil:
+		if len(e.Struck) == 0 || e.Ending.Succeeded {
+			complain("ended without a result: %s %s", e.Ending.Error, e.Ending.Cause)
+		}
+	case e.CouldRelease && e.Stored != e.Outcome():
+		complain("ended %s, but the store has %q", e.Outcome(), e.Stored)
+	case e.Stopped || slices.Contains(e.States, "Unreported"): // the status is not the definition's to choose
+	case e.Ending.Succeeded != slices.Contains([]upgrade.Outcome{upgrade.Upgraded, upgrade.Unchanged, upgrade.Planned}, e.Outcome()):
+		complain("ended %s, but the execution's success is %t", e.Outcome(), e.Ending.Succeeded)
+	}
+}
+
+// checkExplanation demands the cause that RDS left in a log, and a blocker for any other failure.
+func checkExplanation(r *Record, e *Execution, complain complaint) {
+	if e.Result == nil || e.Outcome().Succeeded() {
+		return
+	}
+	if !e.Result.Findings.Blocked() {
+		complain("ended %s without a blocker", e.Outcome())
+	}
+	for _, f := range r.Case.Scenario.Faults.Upgrades {
+		own := slices.ContainsFunc(r.writesBy(e), func(w Write) bool {
+			return slices.ContainsFunc(w.Launched, func(i int) bool {
+				return e.After.Upgrades[i].Resource == f.Database && e.After.Upgrades[i].Outcome == simulator.RolledBack
+			})
+		})
+		if own && slices.Contains(f.Logs, precheckLog) && !r.disturbed(e) && !e.Result.Findings.Has(precheckCause) {
+			complain("does not name %s, which is in the log of %s", precheckCause, f.Database)
+		}
+	}
+}
+
+func checkLimits(_ *Record, e *Execution, complain complaint) {
+	if e.LargestPayload > maxPayload || len(e.Ending.Cause) > maxCause || e.Ending.Events >= maxHistory || strings.HasPrefix(e.Ending.Error, "States.") {
+		complain("had a payload of %d bytes, a cause of %d and %d events, and ended %q", e.LargestPayload, len(e.Ending.Cause), e.Ending.Events, e.Ending.Error)
+	}
+}
+
+// checkRerun demands that the request ends as it should once the faults have stopped.
+func checkRerun(r *Record, complain complaint) {
+	e, want := r.Executions[len(r.Executions)-1], r.Case.Want
+	done := e.Outcome() == upgrade.Unchanged && want != upgrade.Refused // checkSuccess has tested the claim
+	if r.Case.Obstacle == "" && e.Outcome() != want && !done {
+		complain("%s ended %s, and should end %s: %s", e.Name, e.Outcome(), want, e.summary())
+	}
+}
+
+func (e *Execution) summary() string {
+	if e.Result == nil {
+		return e.Ending.Cause
+	}
+	return e.Result.Summary
+}
