@@ -32,7 +32,7 @@ const (
 // WaitSeconds is 5 seconds, or 1% of the time since the first change: quick to notice a short
 // upgrade's end, and 659 rounds in 36 hours, well inside an execution's history. At a gate it is the gate's.
 func WaitSeconds(s *upgrade.State, now time.Time) int {
-	wait := max(shortestWait, atWork(s, now)/100)
+	wait := max(shortestWait, worked(s, now)/100)
 	switch {
 	case s.Next == upgrade.ToApproval:
 		wait = s.Request.ApprovalWait()
@@ -45,8 +45,8 @@ func WaitSeconds(s *upgrade.State, now time.Time) int {
 	return int(wait / time.Second)
 }
 
-// atWork is the time since the first change, or else since the start, less the waits at gates.
-func atWork(s *upgrade.State, now time.Time) time.Duration {
+// worked is the time since the first change, or else since the start, less the waits at gates.
+func worked(s *upgrade.State, now time.Time) time.Duration {
 	return cmp.Or(s.PausedAt, now).Sub(cmp.Or(s.ChangedAt, s.StartedAt)) - s.Paused
 }
 
@@ -56,7 +56,7 @@ func Overdue(s *upgrade.State, now time.Time) bool {
 	if !s.Changed() {
 		limit = upgrade.DefaultDeadline + s.Request.Patience()
 	}
-	if atWork(s, now) < limit {
+	if worked(s, now) < limit {
 		return false
 	}
 	s.Findings.Add(upgrade.Block(upgrade.DeadlinePassed, s.Database.ID,

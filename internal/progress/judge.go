@@ -63,11 +63,11 @@ func Judge(s *upgrade.State) upgrade.Outcome {
 // changes has died, perhaps after sending one.
 func unknown(s *upgrade.State) bool {
 	sending := s.Next == upgrade.ToSecondary || s.Next == upgrade.ToPrimary
-	atWork := slices.ContainsFunc(s.Steps(upgrade.UpgradeMember), func(step *upgrade.Step) bool {
+	underWay := slices.ContainsFunc(s.Steps(upgrade.UpgradeMember), func(step *upgrade.Step) bool {
 		m := s.Member(step) // the state that a crash leaves may be older than this reading
 		return step.Status == upgrade.StepPlanned && (m.Upgrading() || m.Awaits(step.To) || m.Version == step.To)
 	})
-	return InFlight(s) || s.Crash != nil && (sending || atWork || s.Next == upgrade.ToSettings)
+	return InFlight(s) || s.Crash != nil && (sending || underWay || s.Next == upgrade.ToSettings)
 }
 
 // asBegun reports whether an upgrade failed and left every member healthy on the first version.

@@ -73,6 +73,10 @@ func (o observation) apply() {
 	step, m := o.step, o.member
 	step.Watch.Began = step.Watch.Began || o.evidence.Began
 	arrived := version.Compare(m.Version, step.To) >= 0
+	if step.Status == upgrade.StepWatching && step.Call != "" && !o.state.Changed() && version.Compare(m.Version, step.To) > 0 {
+		o.release() // an automatic minor has overtaken the plan
+		return
+	}
 	ours := step.Status != upgrade.StepWatching || m.Awaits(step.To) || arrived
 	if ours && (m.Upgrading() || arrived) {
 		o.confirm()

@@ -37,7 +37,9 @@ func Conclude(s *upgrade.State, now time.Time) upgrade.Result {
 	for i := range r.Steps {
 		r.Steps[i].Watch = upgrade.Watch{}
 	}
-	if outcome == upgrade.Upgraded || outcome == upgrade.Unfinished || s.Findings.Has(upgrade.AlreadyPastTarget) && outcome == upgrade.Unchanged {
+	// While RDS is at work, today's values would be tomorrow's downgrade.
+	settled := len(db.Members) > 0 && !atWork(s)
+	if outcome == upgrade.Upgraded || outcome == upgrade.Unfinished && settled || s.Findings.Has(upgrade.AlreadyPastTarget) && outcome == upgrade.Unchanged {
 		r.HandBack = plan.HandBack(db, s.Plan)
 	}
 	r.Summary = summary(s, r)
@@ -60,6 +62,10 @@ func crashed(s *upgrade.State) upgrade.Finding {
 		fmt.Sprintf("A step failed for good (%s): %.500s.", s.Crash.Error, cmp.Or(lambdaError.Message, "no cause was given")), again)
 }
 
+func atWork(s *upgrade.State) bool {
+	return unknown(s) || slices.ContainsFunc(s.Database.Members, upgrade.Member.Upgrading)
+}
+
 func summary(s *upgrade.State, r upgrade.Result) string {
 	cause := ""
 	if r.Findings.Blocked() {
@@ -78,11 +84,11 @@ func summary(s *upgrade.State, r upgrade.Result) string {
 	case upgrade.Failed:
 		return fmt.Sprintf("%s is still on %s.%s", r.Database, r.Version, cause)
 	case upgrade.Unfinished:
-		atWork := ""
-		if unknown(s) || slices.ContainsFunc(r.Members, upgrade.Member.Upgrading) {
-			atWork = ", and RDS may still be at work"
+		caveat := ""
+		if atWork(s) {
+			caveat = ", and RDS may still be at work"
 		}
-		return fmt.Sprintf("A person is needed: %s%s.%s", cmp.Or(Standing(s.Database), "the state of "+r.Database+" is unknown"), atWork, cause)
+		return fmt.Sprintf("A person is needed: %s%s.%s", cmp.Or(Standing(s.Database), "the state of "+r.Database+" is unknown"), caveat, cause)
 	case upgrade.Cancelled, upgrade.Refused:
 	}
 	return "No database was modified." + cause

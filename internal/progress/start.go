@@ -17,6 +17,8 @@ func Underway(s *upgrade.State, step *upgrade.Step) bool {
 	switch {
 	case step.Status != upgrade.StepPlanned || step.Call == "" && leader(s) != nil:
 		return false
+	case version.Compare(m.Version, step.To) > 0 && !s.Changed(): // the plan has been overtaken
+		return false
 	case step.Call == "", version.Compare(m.Version, step.To) >= 0, m.Upgrading() && m.Awaits(step.To):
 		return true
 	case step.Watch.Watched:
@@ -74,7 +76,7 @@ func InFlight(s *upgrade.State) bool {
 // Due reports whether it is the step's turn: a secondary's once its own replicas are done, the
 // primary's once all secondaries are.
 func Due(s *upgrade.State, step *upgrade.Step) bool {
-	if step.Status != upgrade.StepPlanned || step.Call == "" || Halted(s) {
+	if !s.Prepared || step.Status != upgrade.StepPlanned || step.Call == "" || Halted(s) {
 		return false
 	}
 	// RDS has said that it takes one at a time, or the request has.
@@ -95,7 +97,7 @@ func replicates(db upgrade.Database, replica, source string) bool {
 func Next(s *upgrade.State) upgrade.Stage {
 	for _, step := range s.Steps(upgrade.UpgradeMember) {
 		switch {
-		case !s.Prepared || !Due(s, step):
+		case !Due(s, step):
 		case step.First:
 			return upgrade.ToSecondary
 		default:

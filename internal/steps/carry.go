@@ -104,7 +104,7 @@ func (w *Workflow) ensureGroup(ctx context.Context, s *upgrade.State, hop upgrad
 }
 
 // awaitGroups lets new cluster groups settle before they are sent with an upgrade. A global
-// major takes none, and is long enough in itself.
+// major takes none.
 func (w *Workflow) awaitGroups(_ context.Context, s *upgrade.State) (bool, error) {
 	for _, step := range s.Steps(upgrade.CarryGroups) {
 		if step.Member.Kind == upgrade.KindCluster && s.Database.Kind != upgrade.KindGlobal && w.Now().Sub(step.FinishedAt) < newGroupWait {

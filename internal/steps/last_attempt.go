@@ -39,16 +39,18 @@ func lastAttempt(a *attempt) span {
 		}
 		last.running, last.ended = false, later(last.ended, at)
 	}
+	files := slices.DeleteFunc(slices.Clone(a.files), func(f rdsclient.LogFile) bool { return !diagnose.IsUpgradeLog(f.Name) })
+	slices.SortFunc(files, func(x, y rdsclient.LogFile) int { return x.Written.Compare(y.Written) })
 	for _, e := range a.events {
+		// A silent rollback has no last event, only its log. A start well after that is another attempt's.
+		over := slices.ContainsFunc(files, func(f rdsclient.LogFile) bool { return f.Written.After(last.after) && e.Time.Sub(f.Written) > trailing })
 		switch {
 		case diagnose.IsFailure(e), diagnose.IsSuccess(e):
 			ends(e.Time)
-		case diagnose.IsStart(e) && !last.running:
+		case diagnose.IsStart(e) && (!last.running || over):
 			last.after, last.running = later(last.ended, e.Time.Add(-progress.Skew)), true
 		}
 	}
-	files := slices.DeleteFunc(slices.Clone(a.files), func(f rdsclient.LogFile) bool { return !diagnose.IsUpgradeLog(f.Name) })
-	slices.SortFunc(files, func(x, y rdsclient.LogFile) int { return x.Written.Compare(y.Written) })
 	written := map[string]time.Time{}
 	for _, file := range files {
 		if !last.running {

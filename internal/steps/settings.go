@@ -91,7 +91,8 @@ func (w *Workflow) repair(ctx context.Context, s *upgrade.State, step *upgrade.S
 		progress.Proceed(s)
 		return
 	case err == nil:
-	case rdsclient.Classify(err).Passing(), rdsclient.Classify(err) == rdsclient.Busy:
+	case rdsclient.Classify(err).Passing(), rdsclient.Classify(err) == rdsclient.Busy,
+		rdsclient.Classify(err) == rdsclient.NotFound && now.Sub(step.StartedAt) < newGroupWait: // a new group may not be usable yet
 		repair.Reason = "RDS answers " + rdsclient.Explain(err)
 	case step.Watch.Refusal == "": // it may have been refused as done already: look once more
 		step.Watch.Refusal = rdsclient.Explain(err)

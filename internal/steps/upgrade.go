@@ -51,7 +51,12 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 		w.holdBack(s, s.Database.ID, "cannot check the lock: "+rdsclient.Explain(err))
 		return
 	}
-	if s.Findings.Add(progress.Moved(s)...); s.Findings.Blocked() || recheck(s) {
+	moved := progress.Moved(s)
+	if len(moved) > 0 && !s.Changed() {
+		s.Prepared = false // back to planning
+		return
+	}
+	if s.Findings.Add(moved...); s.Findings.Blocked() || recheck(s) {
 		return
 	}
 	members, db := []upgrade.Member{s.Member(step)}, s.Database

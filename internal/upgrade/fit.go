@@ -59,7 +59,7 @@ func (r Result) Abridge(limit int) string {
 				r.Members[i].Instances = nil
 			}
 		},
-		func() { r.HandBack = nil },
+		func() { r.HandBack, r.Alarms = nil, nil },
 		func() { r.Steps = []Step{} },
 		func() { r.Members, r.Created = []Member{}, r.Created[:min(len(r.Created), 20)] },
 		func() { r.Findings, r.Summary = r.Findings.Fit(limit/8), clip(r.Summary, limit/16) },
