@@ -85,10 +85,10 @@ func captures(pattern *regexp.Regexp, text string) []object {
 	return objects
 }
 
-// Codes returns every code that a Diagnosis can give.
+// Codes returns every code that a Diagnosis or a Survey can give.
 func Codes() []upgrade.Code {
 	var codes []upgrade.Code
-	for _, c := range slices.Concat(postgresCauses, mysqlCauses, generalCauses) {
+	for _, c := range slices.Concat(postgresCauses, mysqlCauses, generalCauses, surveyCauses) {
 		codes = append(codes, c.code)
 	}
 	slices.Sort(codes)

@@ -26,7 +26,7 @@ func causeTables() string {
 	for _, section := range []struct {
 		title  string
 		causes causeTable
-	}{{"PostgreSQL", postgresCauses}, {"MySQL", mysqlCauses}, {"Any engine", generalCauses}} {
+	}{{"PostgreSQL", postgresCauses}, {"MySQL", mysqlCauses}, {"Any engine", generalCauses}, {"Only from `check` and `finish`", surveyCauses}} {
 		fmt.Fprintf(&b, "\n## %s\n\n| Code | Cause | Fix |\n|---|---|---|\n", section.title)
 		for _, c := range section.causes {
 			fix := c.fix
@@ -60,7 +60,7 @@ func TestCausesPage(t *testing.T) {
 
 func TestEachCodeMeansOneCause(t *testing.T) {
 	kebab := regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-	all := slices.Concat(postgresCauses, mysqlCauses, generalCauses)
+	all := slices.Concat(postgresCauses, mysqlCauses, generalCauses, surveyCauses)
 	for _, c := range all {
 		if !kebab.MatchString(string(c.code)) || slices.ContainsFunc(all, func(other *cause) bool { return other != c && other.code == c.code }) {
 			t.Errorf("%q is malformed or taken", c.code)

@@ -19,6 +19,8 @@ type object struct {
 	path []string
 	// detail is what its SQL needs besides: an operand's type, a column.
 	detail string
+	// sql replaces the statement that its cause would write.
+	sql string
 }
 
 // mentioned is the kind of an object that only says where to look, and so gets no SQL.
@@ -55,6 +57,8 @@ type observation struct {
 	list string
 	// incidental marks an error that a server may log and survive.
 	incidental bool
+	// foreseen marks what was found before any upgrade.
+	foreseen bool
 }
 
 // maxEvidence is how many lines a finding quotes.

@@ -66,6 +66,8 @@ func (o observation) summary(c *cause) string {
 		s = "The upgrade failed on: " + sentence(o.headline)
 	case o.cause == nil:
 		s = "The upgrade's checks noted: " + sentence(o.headline)
+	case o.severity != upgrade.Blocker && !c.advisory && o.foreseen:
+		s = "This may not stop the upgrade, but look into it. " + s
 	case o.severity != upgrade.Blocker && !c.advisory:
 		s += " This does not stop the upgrade."
 	}

@@ -9,17 +9,17 @@ import (
 
 // script writes the SQL that fixes the first objects, for psql or the mysql client.
 func script(c *cause, objects objectSet, limit int) string {
-	if c.sql == nil {
-		return ""
-	}
-	perDatabase := slices.Contains(postgresCauses, c)
+	perDatabase := !slices.Contains(mysqlCauses, c)
 	var lines []string
 	database, written, left := "", 0, objects.omitted
 	for _, o := range objects.items {
 		if o.kind == mentioned {
 			continue
 		}
-		statement := c.sql(o)
+		statement := o.sql
+		if statement == "" && c.sql != nil {
+			statement = c.sql(o)
+		}
 		if statement != "" && perDatabase && o.database != "" && o.database != database {
 			statement = connect(o.database) + "\n" + statement
 		}

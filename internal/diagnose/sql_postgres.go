@@ -64,7 +64,7 @@ func onTable(statement string) func(object) string {
 func onColumn(action string) func(object) string {
 	statement := "ALTER TABLE %[1]s ALTER COLUMN %[2]s " + action
 	return func(o object) string {
-		if o.path != nil { // a failed restore names only the table
+		if o.path != nil && len(o.path) < 3 { // a failed restore names only the table
 			return ""
 		}
 		if path, ok := o.identifiers(3); ok {

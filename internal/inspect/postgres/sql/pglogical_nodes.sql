@@ -1,0 +1,1 @@
+SELECT ARRAY[node_name::text], '', '', $1::text FROM pglogical.node ORDER BY 1
