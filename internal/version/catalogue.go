@@ -16,6 +16,11 @@ type Release struct {
 	Targets   map[string]Edge
 }
 
+func (r Release) leadsTo(target string) bool {
+	_, ok := r.Targets[target]
+	return ok
+}
+
 // An Edge is an upgrade that RDS offers from one release to another.
 type Edge struct {
 	Major bool

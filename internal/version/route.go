@@ -57,6 +57,10 @@ func (g *Graph) offered(from, to string) bool {
 		if Compare(m.Version, to) >= 0 {
 			continue
 		}
+		// A head start opens no hop that the member's region lacks, or a resumed route could take a short cut.
+		if release, listed := m.Catalogue[from]; listed && !release.leadsTo(to) {
+			return false
+		}
 		edge, ok := m.Catalogue[Max(from, m.Version)].Targets[to]
 		lacking := slices.ContainsFunc(edge.Lacks, func(f Feature) bool { return slices.Contains(g.needs, f) })
 		if !ok || lacking || !m.Catalogue[to].Available {

@@ -18,6 +18,7 @@ var (
 	rankedToken = regexp.MustCompile(`\d+|mysql_aurora|spb`)
 
 	postgresShape = regexp.MustCompile(`^([1-9]\d(\.\d+)?|9(\.\d(\.\d+)?)?)(-limitless|-rds\.\d+)?$`)
+	mysqlShape    = regexp.MustCompile(`^([5-9]|[1-9]\d)(\.\d+){0,2}([a-z]|-rds\.\d+)?$`)
 	auroraShape   = regexp.MustCompile(`^(\d(\.\d)?|\d\.\d\.mysql_aurora(\.\d+)*|5\.7\.12|5\.6\.10a)$`)
 )
 
@@ -110,6 +111,8 @@ func fits(engine, v string) bool {
 		return postgresShape.MatchString(v)
 	case IsAurora(engine):
 		return auroraShape.MatchString(v)
+	case IsMySQL(engine):
+		return mysqlShape.MatchString(v)
 	default:
 		return v != "" && v[0] >= '0' && v[0] <= '9' && !strings.Contains(v, "aurora")
 	}
