@@ -49,16 +49,18 @@ func HandBack(db upgrade.Database, p upgrade.Plan) *upgrade.HandBack {
 
 func toDo(db upgrade.Database, p upgrade.Plan) []string {
 	work := []string{}
+	// Groups are owed only after a major, whose run did not live to give this list.
+	finishesMajor := len(p.Owed) > 0
 	if version.IsPostgres(db.Engine) {
-		if !version.SameMajor(db.Engine, p.From, db.Primary().Version) {
+		if finishesMajor || !version.SameMajor(db.Engine, p.From, db.Primary().Version) {
 			work = append(work, "Run ANALYZE in every database now: a major upgrade leaves the planner without statistics (vacuumdb --all --analyze-in-stages).")
 		}
-		if p.From != db.Primary().Version {
+		if finishesMajor || p.From != db.Primary().Version {
 			work = append(work, "Update the extensions in every database with ALTER EXTENSION ... UPDATE. To list them: "+
 				"SELECT name FROM pg_available_extensions WHERE installed_version <> default_version;")
 		}
 	}
-	if slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool { return s.Action == upgrade.CarryGroups }) {
+	if finishesMajor || slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool { return s.Action == upgrade.CarryGroups }) {
 		work = append(work, "Import the new groups into your infrastructure code. Keep the old ones while you keep the snapshot: a restore needs them.")
 	}
 	return work
@@ -70,16 +72,16 @@ func Restore(db upgrade.Database, snapshot Snapshot) *upgrade.Restore {
 	restored := slug(m.ID, 50) + "-restored"
 	var commands []string
 	command := func(action string, flags ...string) {
-		line := "aws rds " + action + " --region " + m.Region
+		words := []string{"aws", "rds", action, "--region", m.Region}
 		for pair := range slices.Chunk(flags, 2) {
 			if !upgrade.IsDefaultGroup(pair[1]) {
-				line += " --" + pair[0]
+				words = append(words, "--"+pair[0])
 				for word := range strings.FieldsSeq(pair[1]) {
-					line += " " + shellWord(word)
+					words = append(words, shellWord(word))
 				}
 			}
 		}
-		commands = append(commands, line)
+		commands = append(commands, strings.Join(words, " "))
 	}
 	// The groups in use fit the snapshot only while the primary is on its major.
 	group := func(name string) string {

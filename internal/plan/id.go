@@ -27,14 +27,16 @@ func parseID(s string) id {
 
 func fingerprint(f Facts, p upgrade.Plan) id {
 	db := f.Database
-	route := mark(db.Engine, p.From)
+	marks := []string{mark(db.Engine, p.From)}
 	for _, hop := range p.Hops {
-		route += mark(db.Engine, hop.To)
+		marks = append(marks, mark(db.Engine, hop.To))
 	}
 	var groups, queue []string
 	for _, m := range db.Members {
 		for _, a := range m.Attachments() {
-			groups = append(groups, fmt.Sprint(a, f.Settings[a.Group]))
+			if !upgrade.IsDefaultGroup(a.Group.Name) {
+				groups = append(groups, fmt.Sprint(a, f.Settings[a.Group]))
+			}
 		}
 		for _, n := range m.Nodes() {
 			for _, change := range othersChanges(n, p) {
@@ -44,7 +46,7 @@ func fingerprint(f Facts, p upgrade.Plan) id {
 	}
 	slices.Sort(groups)
 	slices.Sort(queue)
-	return id{Shape(db), route, digest(partLength, groups...), digest(partLength, queue...)}
+	return id{Shape(db), strings.Join(marks, ""), digest(partLength, groups...), digest(partLength, queue...)}
 }
 
 // mark fingerprints a version; its first half stands for the major.

@@ -30,6 +30,9 @@ func Readiness(db upgrade.Database, p upgrade.Plan) upgrade.Findings {
 				findings.Add(queueFindings(n, p)...)
 			}
 		}
+		if toChange {
+			findings.Add(rebootFindings(m)...)
+		}
 	}
 	return findings
 }
@@ -129,10 +132,19 @@ func queueFindings(n upgrade.Node, p upgrade.Plan) upgrade.Findings {
 			fmt.Sprintf("%s is already pending on %s, either queued or about to start.", n.PendingVersion, n.ID),
 			"Nothing: a run watches it for 10 minutes, and applies it if it has not started."))
 	}
-	if n.ParameterStatus == "pending-reboot" && !upgrade.IsDefaultGroup(n.ParameterGroup) && !strings.HasPrefix(n.ParameterGroup, Prefix) {
-		findings.Add(upgrade.Warn(upgrade.ParametersPending, n.ID,
-			fmt.Sprintf("Changes to %s wait for the next reboot of %s, and the upgrade is a reboot.", n.ParameterGroup, n.ID),
-			"Check that those changes are wanted.", n.ParameterGroup))
+	return findings
+}
+
+// rebootFindings warns of changes to the user's own parameter groups that wait for a reboot.
+func rebootFindings(m upgrade.Member) upgrade.Findings {
+	var findings upgrade.Findings
+	for _, a := range m.Attachments() {
+		own := !upgrade.IsDefaultGroup(a.Group.Name) && !strings.HasPrefix(a.Group.Name, Prefix)
+		if own && slices.ContainsFunc(OutOfSync(m, a), func(n upgrade.Node) bool { return n.ParameterStatus == "pending-reboot" }) {
+			findings.Add(upgrade.Warn(upgrade.ParametersPending, a.Node,
+				fmt.Sprintf("Changes to %s wait for the next reboot of %s, and the upgrade is a reboot.", a.Group.Name, a.Node),
+				"Check that those changes are wanted.", a.Group.Name))
+		}
 	}
 	return findings
 }

@@ -18,6 +18,13 @@ const (
 )
 
 func (d *draft) checkClasses() {
+	for _, step := range d.Steps {
+		if offered, read := d.Classes[Place{step.Member.Region, step.To}]; read && len(offered) == 0 {
+			d.findings.Add(upgrade.Warn(upgrade.CheckSkipped, d.Database.ID,
+				fmt.Sprintf("Could not check the instance classes of %s in %s: RDS lists none.", step.To, step.Member.Region),
+				"Check in the RDS console that the version runs on your instance classes."))
+		}
+	}
 	for _, m := range d.Database.Members {
 		for _, n := range m.Nodes() {
 			if n.Class == "" {

@@ -49,9 +49,9 @@ func ExistingSnapshot(snapshots []Snapshot, s *upgrade.State, now time.Time) (Sn
 		if !strings.HasPrefix(snapshot.Name, snapshotStem(primary.Ref, s.Plan.To)) || snapshot.Tags[EndedTag] != "" {
 			return true
 		}
+		// A pending version is no progress: anyone may have queued it, long after the snapshot.
 		progressed := slices.ContainsFunc(s.Database.Members, func(m upgrade.Member) bool {
-			return snapshot.Version != "" && version.Compare(m.Version, snapshot.Version) > 0 && onRouteOrStart(m.Version, s.Plan) ||
-				m.Upgrading() || onRoute(m.PendingVersion, s.Plan)
+			return snapshot.Version != "" && version.Compare(m.Version, snapshot.Version) > 0 && onRouteOrStart(m.Version, s.Plan)
 		})
 		fresh := now.Sub(snapshot.Taken) < abandonedFor && snapshot.Version == primary.Version
 		return snapshot.Status != "creating" && (snapshot.Status != upgrade.Available || !progressed && !fresh)
