@@ -39,7 +39,7 @@ func Classify(err error) Class {
 	switch {
 	case throttled || answered && response.HTTPStatusCode() == 429:
 		return Throttled
-	case answered && response.HTTPStatusCode() >= 500, errors.Is(err, context.DeadlineExceeded):
+	case answered && response.HTTPStatusCode() >= 500, errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		return Unanswered
 	case errors.Is(err, errNotListed), strings.Contains(code, "NotFound"):
 		return NotFound
@@ -47,6 +47,8 @@ func Classify(err error) Class {
 		return Unanswered
 	case strings.Contains(code, "AlreadyExists"):
 		return Exists
+	case strings.HasPrefix(code, "InvalidVPCNetworkState"), strings.HasPrefix(code, "InvalidDBSubnet"): // only a person mends a network
+		return Refused
 	case strings.HasPrefix(code, "Invalid") && strings.Contains(code, "State"), code == "DBInstanceNotReady", code == "InsufficientDBInstanceCapacity":
 		return Busy
 	case strings.HasPrefix(code, "AccessDenied"), code == "UnauthorizedOperation", code == "NotAuthorized":
