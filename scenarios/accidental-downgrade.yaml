@@ -16,4 +16,4 @@ instances:
         category: maintenance
         ago: 52h
 request: {database: accounts, targetVersion: "5.7.10"}
-expect: {outcome: unchanged}
+expect: {outcome: unchanged, findings: [already-past-target]}

@@ -11,4 +11,4 @@ parameterGroups:
   - name: archive
     parameters: {slow_query_log: "1", long_query_time: "2", performance_schema: "1"}
 request: {database: archive, targetVersion: "8.4", allowMajor: true}
-expect: {outcome: upgraded}
+expect: {outcome: upgraded, findings: [source-version-deprecated]}

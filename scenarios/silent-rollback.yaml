@@ -28,4 +28,4 @@ faults:
 
             ----------------------- END OF LOG ----------------------
 request: {database: analytics, targetVersion: "15", allowMajor: true}
-expect: {outcome: failed}
+expect: {outcome: failed, findings: [logical-replication-slots]}

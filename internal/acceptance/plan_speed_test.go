@@ -1,0 +1,73 @@
+package acceptance
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/scenarios"
+)
+
+const fiveRegions = `globalClusters:
+  - id: app
+    engine: aurora-postgresql
+    version: "15.10"
+    members:
+      - {region: us-east-1, parameterGroup: shared, instanceParameterGroup: oltp, instances: [{}, {parameterGroup: reports}]}
+      - {region: us-west-2, parameterGroup: shared, instanceParameterGroup: oltp}
+      - {region: eu-west-1, parameterGroup: shared, instanceParameterGroup: oltp}
+      - {region: sa-east-1, parameterGroup: shared, instanceParameterGroup: oltp}
+      - {region: ap-south-1, parameterGroup: shared, instanceParameterGroup: oltp}
+` + tunedGroups
+
+func TestAPlanMakesNoCallTwice(t *testing.T) {
+	t.Parallel()
+	all := map[string]simulator.Scenario{}
+	for _, name := range scenarios.Names() {
+		all[name] = builtIn(name)
+	}
+	wide := parse(t, fiveRegions)
+	wide.Request = to("16.8", major)
+	all["five regions"] = wide
+	for name, scenario := range all {
+		t.Run(name, func(t *testing.T) {
+			a := open(t, scenario)
+			must(a.Workflow.Plan(t.Context(), must(upgrade.ParseRequest(scenario.Request))))
+			made := map[string]bool{}
+			for _, c := range a.RDS.Calls() {
+				call := c.Region + " " + c.Params.Encode()
+				if made[call] || c.Write {
+					t.Errorf("a write, or a second %s", call)
+				}
+				made[call] = true
+			}
+		})
+	}
+}
+
+// distant answers as slowly as a region far away.
+type distant struct{ *simulator.RDS }
+
+func (d distant) Do(req *http.Request) (*http.Response, error) {
+	time.Sleep(100 * time.Millisecond)
+	return d.RDS.Do(req)
+}
+
+func BenchmarkPlanFiveRegions(b *testing.B) {
+	scenario, request := parse(b, fiveRegions), must(upgrade.ParseRequest(to("16.8", major)))
+	world := must(local.NewWorld(scenario))
+	world.Workflow.RDS = rdsclient.New(local.SimulatedConfig(scenario, distant{world.RDS}))
+	for b.Loop() {
+		if result := must(world.Workflow.Plan(b.Context(), request)); result.Outcome != upgrade.Planned {
+			b.Fatal(result.Summary)
+		}
+	}
+	b.ReportMetric(float64(len(world.RDS.Calls()))/float64(b.N), "calls/op")
+	if each := b.Elapsed() / time.Duration(b.N); each > 3*time.Second {
+		b.Errorf("a plan takes %v, want under 3 s", each)
+	}
+}

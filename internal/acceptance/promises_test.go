@@ -1,0 +1,90 @@
+package acceptance
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// checkPromises holds every run of every test to what is true of all runs.
+func (r run) checkPromises(aborted bool) {
+	r.t.Helper()
+	r.checkCalls()
+	r.checkOutcome()
+	for _, f := range r.Findings {
+		if f.Code == "" || f.Summary == "" || f.Fix == "" {
+			r.t.Errorf("a finding lacks its code, summary or fix: %+v", f)
+		}
+	}
+	if aborted {
+		return
+	}
+	if r.ending.Succeeded != r.Outcome.Succeeded() || r.Findings.Blocked() == r.Outcome.Succeeded() {
+		r.t.Errorf("the outcome %s does not fit the execution's ending (%q) or the findings\n%s", r.Outcome, r.ending.Error, listing(r.Findings))
+	}
+	var cause upgrade.Result
+	if !r.ending.Succeeded && (json.Unmarshal([]byte(r.ending.Cause), &cause) != nil || cause.Outcome != r.Outcome) {
+		r.t.Errorf("the execution failed with %s, and its cause is not the result: %.300s", r.ending.Error, r.ending.Cause)
+	}
+}
+
+func (r run) checkCalls() {
+	r.t.Helper()
+	for _, c := range r.calls {
+		if strings.HasPrefix(c.Action, "Delete") || strings.HasPrefix(c.Action, "Remove") || c.ErrorCode == "InvalidAction" {
+			r.t.Errorf("%s was called", c.Action)
+		}
+		if len(c.SetOff) > 0 {
+			r.t.Errorf("%s set off changes that someone else had queued: %v", c.Action, c.SetOff)
+		}
+	}
+	for _, c := range r.upgradeCalls() {
+		if c.Action != "ModifyGlobalCluster" && c.Params.Get("ApplyImmediately") != "true" || !strings.Contains(c.Params.Get("EngineVersion"), ".") {
+			r.t.Errorf("an upgrade must carry a full version and apply at once: %s", c.Params.Encode())
+		}
+	}
+}
+
+// checkOutcome holds the outcome against the databases as they really are.
+func (r run) checkOutcome() {
+	r.t.Helper()
+	switch r.Outcome {
+	case upgrade.Upgraded:
+		for _, db := range r.membersInTruth() {
+			healthy := db.Status == "available" || db.Status == "storage-optimization"
+			if version.Compare(db.Version, r.TargetVersion) < 0 || !healthy || db.Pending.Version != "" || db.Replication == "terminated" {
+				r.t.Errorf("upgraded to %s, yet RDS has %+v", r.TargetVersion, db)
+			}
+		}
+	case upgrade.Failed:
+		for _, db := range r.membersInTruth() {
+			if db.Version != r.FromVersion || db.Status == "upgrading" {
+				r.t.Errorf("failed, so as it began on %s, yet RDS has %+v", r.FromVersion, db)
+			}
+		}
+	case upgrade.Refused, upgrade.Cancelled:
+		if slices.ContainsFunc(r.upgradeCalls(), func(c simulator.Call) bool { return c.ErrorCode == "" }) {
+			r.t.Errorf("%s, yet RDS accepted an upgrade: %v", r.Outcome, r.sent())
+		}
+	case upgrade.Unchanged, upgrade.Planned:
+		wroteNothing(r.t, r)
+	case upgrade.Unfinished:
+	}
+}
+
+// membersInTruth follows the simulator's links from the database, not the result's list of members.
+func (r run) membersInTruth() []simulator.DatabaseState {
+	all := r.RDS.Databases()
+	members := where(all, func(db simulator.DatabaseState) bool { return db.ARN == r.ARN })
+	for i := 0; i < len(members); i++ {
+		above := members[i]
+		members = append(members, where(all, func(db simulator.DatabaseState) bool {
+			return db.ID != above.ID && (db.Parent == above.ID && db.Kind != above.Kind || db.Source == above.ID)
+		})...)
+	}
+	return members
+}
