@@ -71,7 +71,10 @@ func (r run) checkOutcome() {
 			r.t.Errorf("%s, yet RDS accepted an upgrade: %v", r.Outcome, r.sent())
 		}
 	case upgrade.Unchanged, upgrade.Planned:
-		wroteNothing(r.t, r)
+		if len(r.Created) == 0 || r.Outcome == upgrade.Planned { // RDS can overtake a run that has taken its snapshot
+			wroteNothing(r.t, r)
+		}
+		equal(r.t, r.sent(), nil)
 	case upgrade.Unfinished:
 	}
 }
