@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/datafile"
 	"github.com/stepup-rds/stepup/internal/display"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -31,6 +29,8 @@ const (
 type app struct {
 	in       *os.File
 	out, err *display.Screen
+	// interrupted is closed at the first Ctrl-C.
+	interrupted <-chan struct{}
 }
 
 // Main runs the command line and returns its exit code.
@@ -39,7 +39,7 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
 
-	a := &app{in: os.Stdin, out: display.NewScreen(os.Stdout), err: display.NewScreen(os.Stderr)}
+	a := &app{in: os.Stdin, out: display.NewScreen(os.Stdout), err: display.NewScreen(os.Stderr), interrupted: ctx.Done()}
 	command, err := a.root().ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
@@ -47,6 +47,9 @@ func Main() int {
 	exit, ok := errors.AsType[exitError](err)
 	if !ok { // cobra's own complaints are all about the command line
 		exit = exitError{exitUsage, fmt.Errorf("%w\nSee '%s --help'", err, command.CommandPath())}
+	}
+	if errors.Is(exit.error, errInterrupted) {
+		exit.code = exitTrouble
 	}
 	if exit.error != nil {
 		a.err.Error(exit.error)
@@ -86,6 +89,19 @@ func trouble(format string, args ...any) error {
 	return exitError{exitTrouble, fmt.Errorf(format, args...)}
 }
 
+// oneArgument accepts one argument, which may be optional, and says what it is for.
+func oneArgument(what string, required bool) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) > 1:
+			return fmt.Errorf("%q is one argument too many: give only %s", args[1], what)
+		case len(args) == 0 && required:
+			return fmt.Errorf("give %s", what)
+		}
+		return nil
+	}
+}
+
 // exitFor returns nil for an outcome that is a success.
 func exitFor(outcome upgrade.Outcome) error {
 	switch {
@@ -98,30 +114,4 @@ func exitFor(outcome upgrade.Outcome) error {
 	default:
 		return exitError{code: exitUnfinished}
 	}
-}
-
-// open opens a file that the user has named, or standard input for "-".
-func (a *app) open(path string) (io.ReadCloser, error) {
-	if path == "-" {
-		return io.NopCloser(a.in), nil
-	}
-	file, err := os.Open(path) //nolint:gosec // the user's own choice of file
-	if problem, ok := errors.AsType[*os.PathError](err); ok {
-		return nil, fmt.Errorf("cannot open %s: %w", path, problem.Err)
-	}
-	return file, err
-}
-
-// readFile reads a document that a user has written.
-func (a *app) readFile(path string) ([]byte, error) {
-	file, err := a.open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := datafile.Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return data, nil
 }

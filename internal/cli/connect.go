@@ -47,7 +47,7 @@ func connect(ctx context.Context, region string, timeScale float64) (*account, e
 		return nil, trouble("no AWS credentials: set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run 'aws sso login'. 'stepup demo' needs none.\nThe SDK says: %w", err)
 	}
 	if settings.Region == "" {
-		return nil, trouble("no AWS region: set AWS_REGION, or give --region")
+		return nil, trouble("no AWS region: set AWS_REGION, or name one in your AWS profile")
 	}
 	a := &account{config: settings, clock: clock, files: localFiles()}
 	a.runner, a.workflow = local.NewRunner(client, a.files, clock)
@@ -79,13 +79,16 @@ func (a *account) plan(ctx context.Context, request upgrade.Request) (upgrade.Re
 			return result, nil
 		}
 		if !rdsclient.Classify(err).Passing() || rdsclient.Code(err) == "" || pause > 32*time.Second || a.clock.Sleep(ctx, pause) != nil {
-			return result, unreachable(err)
+			return result, unreachable(ctx, err)
 		}
 	}
 }
 
 // unreachable explains a failure to read from AWS.
-func unreachable(err error) error {
+func unreachable(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return trouble("%w. Nothing was changed", errInterrupted)
+	}
 	fix := "Check your connection and AWS_ENDPOINT_URL, and try again"
 	if class := rdsclient.Classify(err); class == rdsclient.Unauthenticated {
 		fix = "Renew your credentials"

@@ -21,13 +21,15 @@ func (a *app) demo() *cobra.Command {
 		Short: "Run the whole workflow against a simulated RDS; needs no account",
 		Long: "Runs the real workflow against a simulated RDS, on a virtual clock. It reads none of\n" +
 			"your AWS settings. SCENARIO is a built-in one (see --list) or a file.",
-		Args:      cobra.MaximumNArgs(1),
+		Args:      oneArgument("a scenario", false),
 		ValidArgs: scenarios.Names(),
 	}
 	command.Flags().BoolVar(&list, "list", false, "list the built-in scenarios")
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if list {
+		if list && (out.markdown || len(args) > 0) {
+			return usage("--list takes no scenario, and no other flag than --json")
+		} else if list {
 			return a.listScenarios(out)
 		}
 		name := append(args, "global-minor")[0]

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,9 +58,9 @@ func diagnoseDatabase(ctx context.Context, subject upgrade.Request) (upgrade.Fin
 	}
 	findings, identified, err := account.workflow.DiagnoseDatabase(ctx, subject.Subject(account.config.Region))
 	if err != nil {
-		return nil, unreachable(err)
+		return nil, unreachable(ctx, err)
 	} else if !identified {
-		return nil, usage("%s %s", findings[0].Summary, findings[0].Fix)
+		return nil, usage("%s\n%s", findings[0].Summary, strings.Replace(findings[0].Fix, "the request's region field", "--region", 1))
 	}
 	return findings, nil
 }
@@ -103,7 +104,7 @@ func (a *app) readLog(diagnosis *diagnose.Diagnosis, path string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	return diagnosis.ReadLog(nameOf(path), file)
 }
 

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepup-rds/stepup/internal/display"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/store"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -32,28 +36,7 @@ func (a *app) history() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		runs := []upgrade.Brief{}
-		list := func(run upgrade.Brief) bool {
-			if len(runs) < limit && (database == "" || strings.EqualFold(database, run.Database) || strings.EqualFold(database, run.ARN)) {
-				runs = append(runs, run)
-			}
-			return len(runs) < limit
-		}
-		leases, err := b.Store().Leases(ctx)
-		for _, lease := range leases {
-			ref, _ := upgrade.ParseARN(lease.Database)
-			run := upgrade.Brief{
-				SchemaVersion: upgrade.SchemaVersion, Execution: lease.Owner.Name, Outcome: "running",
-				Database: ref.ID, ARN: lease.Database, Blockers: []upgrade.Code{}, StartedAt: lease.Since,
-			}
-			if running, err := b.Running(ctx, lease.Owner.Name); err == nil && !running {
-				run.Outcome, run.Summary = upgrade.Unfinished, "It ended without a report."
-			}
-			list(run)
-		}
-		if err == nil {
-			err = b.Store().History(ctx, list)
-		}
+		runs, err := latestRuns(ctx, b, strings.TrimSpace(database), limit)
 		switch {
 		case err != nil:
 			return trouble("cannot read the history: %s\nFor the runs made with --local, add --local", rdsclient.Explain(err))
@@ -64,4 +47,45 @@ func (a *app) history() *cobra.Command {
 		return nil
 	}
 	return command
+}
+
+// latestRuns lists the runs that have reported, and those that only their leases tell of.
+func latestRuns(ctx context.Context, b backend, database string, limit int) ([]upgrade.Brief, error) {
+	runs := []upgrade.Brief{}
+	add := func(run upgrade.Brief) bool {
+		wanted := database == "" || strings.EqualFold(database, run.Database) || strings.EqualFold(database, run.ARN)
+		if wanted && !slices.ContainsFunc(runs, func(listed upgrade.Brief) bool { return listed.Execution == run.Execution }) {
+			runs = append(runs, run)
+		}
+		return len(runs) < limit
+	}
+	// A run that ends between the two readings is then in both, not in neither.
+	leases, err := b.Store().Leases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.Store().History(ctx, add); err != nil {
+		return nil, err
+	}
+	for _, lease := range leases {
+		add(holderOf(ctx, b, lease))
+	}
+	slices.SortStableFunc(runs, func(a, b upgrade.Brief) int { return b.StartedAt.Compare(a.StartedAt) })
+	return runs[:min(len(runs), limit)], nil
+}
+
+func holderOf(ctx context.Context, b backend, lease store.Lease) upgrade.Brief {
+	ref, _ := upgrade.ParseARN(lease.Database)
+	run := upgrade.Brief{
+		SchemaVersion: upgrade.SchemaVersion, Execution: lease.Owner.Name, Outcome: display.Running,
+		Database: ref.ID, ARN: lease.Database, Blockers: []upgrade.Code{}, StartedAt: lease.Since,
+	}
+	if recorded, _ := b.Store().Run(ctx, run.Execution); recorded.State != nil {
+		s := recorded.State
+		run.Engine, run.FromVersion, run.TargetVersion, run.PlanID, run.Summary = s.Database.Engine, s.Plan.From, s.Plan.To, s.Plan.ID, s.Waiting
+	}
+	if running, err := b.Running(ctx, run.Execution); err == nil && !running {
+		run.Outcome, run.Summary = upgrade.Unfinished, "It ended without a report."
+	}
+	return run
 }

@@ -8,7 +8,7 @@ func (a *app) plan() *cobra.Command {
 		Short:   "Show what an upgrade would do, and everything in its way",
 		Long:    "Shows the plan and its findings. It only reads, and needs no deployment.\n\n" + requestHelp,
 		Example: "  stepup plan --database orders --to 15.5\n  stepup plan request.yaml --json",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    oneArgument("a request's file", false),
 	}
 	addRequestFlags(command)
 	deployed := command.Flags().Bool("deployed", false, "also check for the tag that the deployed stack needs")

@@ -55,10 +55,3 @@ func (a *app) request(command *cobra.Command, args []string) (upgrade.Request, e
 	}
 	return request, nil
 }
-
-func nameOf(path string) string {
-	if path == "-" {
-		return "standard input"
-	}
-	return path
-}

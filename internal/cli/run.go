@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/execution"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -32,7 +33,7 @@ func (a *app) run() *cobra.Command {
 		Long: "Shows the plan, asks, starts an execution of the deployed workflow and follows it.\n" +
 			"With --local the same workflow runs in this process, and needs no deployment.\n\n" + requestHelp,
 		Example: "  stepup run --database orders --to 15.5\n  stepup run request.yaml --local --yes",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    oneArgument("a request's file", false),
 	}
 	addRequestFlags(command)
 	options.place = addPlaceFlags(command, "run the workflow in this process, with your credentials")
@@ -42,7 +43,7 @@ func (a *app) run() *cobra.Command {
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		request, err := a.request(command, args)
-		if err = cmp.Or(err, checkTimeScale(options.timeScale)); err != nil {
+		if err = cmp.Or(err, checkTimeScale(options.timeScale), options.check()); err != nil {
 			return err
 		}
 		if options.timeScale != 1 && !options.local {
@@ -67,7 +68,7 @@ func checkTimeScale(scale float64) error {
 }
 
 func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request, options runOptions) error {
-	account, err := connect(ctx, request.Subject("").Region, options.timeScale)
+	account, err := connect(ctx, cmp.Or(request.Subject("").Region, execution.RegionOf(options.machine)), options.timeScale)
 	if err != nil {
 		return err
 	}
@@ -83,6 +84,14 @@ func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request
 	if !worthStarting || request.DryRun {
 		return out.finish(plan)
 	}
+	var stack *execution.Client
+	if !options.local {
+		if stack, err = options.stack(ctx, account.config); err != nil {
+			return err
+		} else if err := stack.Deployed(ctx); err != nil {
+			return trouble("%w", err)
+		}
+	}
 	if !options.yes && !a.confirm(ctx) {
 		plan.Outcome, plan.Summary = upgrade.Cancelled, "No database was modified."
 		return out.finish(plan)
@@ -96,27 +105,24 @@ func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request
 	}
 	name := local.NewName(request, account.clock.Now())
 	if !options.local {
-		return a.runDeployed(ctx, out, account, options, name, input)
+		return a.runDeployed(ctx, out, stack, name, input)
 	}
 	leave, err := account.files.Attend(local.ExecutionID(name))
 	if err != nil {
 		return trouble("cannot keep the run's lock and result: %w\nSet STEPUP_STATE_DIR to a folder that you can write to", err)
 	}
 	defer leave()
+	thisMachine{account.files}.recordKilled(ctx)
 	a.err.Line("Started " + name)
 	return a.runLocal(ctx, out, account.runner, name, input)
 }
 
-func (a *app) runDeployed(ctx context.Context, out *output, account *account, options runOptions, name string, input []byte) error {
-	stack, err := options.stack(ctx, account.config)
-	if err != nil {
-		return err
-	}
+func (a *app) runDeployed(ctx context.Context, out *output, stack *execution.Client, name string, input []byte) error {
 	if err := stack.Start(ctx, name, input); err != nil {
 		return trouble("%w", err)
 	}
 	a.err.Line("Started " + name)
-	if options.detach {
+	if out.detached {
 		return out.started(name)
 	}
 	return a.follow(ctx, out, stack, name)
@@ -128,15 +134,18 @@ func (a *app) confirm(ctx context.Context) bool {
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(a.in).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
+		answer <- line
 	}()
-	defer a.err.Line("")
+	var said string
 	select {
-	case said := <-answer:
-		return said == "y" || said == "yes"
+	case said = <-answer:
 	case <-ctx.Done():
-		return false
 	}
+	if !strings.HasSuffix(said, "\n") { // Ctrl-C and Ctrl-D leave the cursor after the question
+		a.err.Line("")
+	}
+	a.err.Line("")
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(said)))
 }
 
 func (a *app) runLocal(ctx context.Context, out *output, runner local.Runner, name string, input []byte) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/scenarios"
 )
 
 func (a *app) simulate() *cobra.Command {
@@ -23,8 +24,9 @@ func (a *app) simulate() *cobra.Command {
 		Short: "Serve a simulated RDS to any AWS client",
 		Long: "Serves a scenario's RDS over HTTP until it is interrupted. One address serves every\n" +
 			"region, and any keys will do. SCENARIO is a built-in one (see demo --list) or a file.",
-		Example: "  stepup simulate global-minor --listen 127.0.0.1:4599 --time-scale 60",
-		Args:    cobra.ExactArgs(1),
+		Example:   "  stepup simulate global-minor --listen 127.0.0.1:4599 --time-scale 60",
+		Args:      oneArgument("a scenario: a file, or one of 'stepup demo --list'", true),
+		ValidArgs: scenarios.Names(),
 	}
 	command.Flags().StringVar(&address, "listen", "127.0.0.1:4599", "`address` to serve on; port 0 picks a free one")
 	command.Flags().Float64Var(&clock.Scale, "time-scale", 1, "run the clock `N` times faster, from the first call")

@@ -4,6 +4,9 @@ import (
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
+// Running stands in a list for the outcome of a run that has none yet.
+const Running upgrade.Outcome = "running"
+
 // History prints a list of runs.
 func (s *Screen) History(runs []upgrade.Brief) {
 	if len(runs) == 0 {
@@ -17,5 +20,7 @@ func (s *Screen) History(runs []upgrade.Brief) {
 			{bold, run.Database}, {plain, run.FromVersion}, {plain, run.TargetVersion}, {plain, run.Execution},
 		})
 	}
-	s.printTable("", rows)
+	for _, line := range s.table("", rows) { // unwrapped, so that a name can be copied
+		s.print(line)
+	}
 }

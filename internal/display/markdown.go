@@ -61,6 +61,7 @@ type markdown struct{ strings.Builder }
 // Names and log lines are other people's text. It must not become markup, a link or a mention.
 var (
 	markup    = regexp.MustCompile("[\\\\`*_\\[\\]<>|#~&!$]|://|\\bwww\\.")
+	listItem  = regexp.MustCompile(`^(\d*)([-+.)])([ -]|$)`)
 	backticks = regexp.MustCompile("`+")
 )
 
@@ -68,17 +69,17 @@ var (
 func (m *markdown) line(format string, texts ...string) {
 	escaped := make([]any, len(texts))
 	for i, text := range texts {
-		text = markup.ReplaceAllStringFunc(strings.Join(strings.Fields(text), " "), func(match string) string {
+		text = markup.ReplaceAllStringFunc(strings.Join(strings.Fields(printable(text)), " "), func(match string) string {
 			return match[:len(match)-1] + `\` + match[len(match)-1:]
 		})
-		escaped[i] = strings.ReplaceAll(text, "@", "@&#8203;")
+		escaped[i] = strings.ReplaceAll(listItem.ReplaceAllString(text, `$1\$2$3`), "@", "@&#8203;")
 	}
 	fmt.Fprintf(m, format+"\n", escaped...)
 }
 
 // code writes lines as they are, inside a fence that none of them can close.
 func (m *markdown) code(lines ...string) {
-	text, fence := strings.TrimSpace(strings.Join(lines, "\n")), "```"
+	text, fence := strings.TrimSpace(printable(strings.Join(lines, "\n"))), "```"
 	for _, run := range backticks.FindAllString(text, -1) {
 		fence = max(fence, run+"`")
 	}

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -28,12 +29,13 @@ type Progress struct {
 	drawn int
 }
 
-// heartbeat is the longest that plain lines stay silent, since CI systems end a job that prints nothing.
+// heartbeat is the longest real time for which plain lines stay silent, since CI systems end a job that prints nothing.
 const heartbeat = 9 * time.Minute
 
 // Progress starts showing a run. Close it before printing anything else.
 func (s *Screen) Progress(now func() time.Time) *Progress {
-	p := &Progress{screen: s, now: now, told: map[string]upgrade.StepStatus{}, lastTold: now()}
+	p := &Progress{screen: s, now: now, told: map[string]upgrade.StepStatus{}, lastTold: time.Now()}
+	p.state.StartedAt = now() // until the run's own is known
 	done := make(chan struct{})
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
@@ -42,14 +44,21 @@ func (s *Screen) Progress(now func() time.Time) *Progress {
 			case <-done:
 				return
 			case <-time.After(time.Second):
-				p.mu.Lock()
-				p.draw()
-				p.mu.Unlock()
+				p.tick()
 			}
 		}
 	})
 	p.stop = func() { close(done); ticking.Wait() }
 	return p
+}
+
+func (p *Progress) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.screen.styled && time.Since(p.lastTold) >= heartbeat {
+		p.tell(time.Time{}, "", faint, "still watching")
+	}
+	p.draw()
 }
 
 // Show takes the input of a state that the run has entered. What is not a run's state is ignored.
@@ -66,15 +75,12 @@ func (p *Progress) Show(input []byte) {
 		key := fmt.Sprint(step.Hop, step.Member.ARN, step.Summary)
 		if step.Status != p.told[key] && step.Status != upgrade.StepPlanned {
 			style, news := news(step)
-			p.tell(step.Member.ID, style, news)
+			p.tell(step.FinishedAt, step.Member.ID, style, news)
 		}
 		p.told[key] = step.Status
 	}
 	if state.Waiting != waited && state.Waiting != "" {
-		p.tell("", faint, "waiting: "+state.Waiting)
-	}
-	if !p.screen.styled && p.now().Sub(p.lastTold) >= max(heartbeat, p.now().Sub(state.StartedAt)/10) {
-		p.tell("", faint, "still watching")
+		p.tell(time.Time{}, "", faint, "waiting: "+state.Waiting)
 	}
 	p.draw()
 }
@@ -88,7 +94,8 @@ func (p *Progress) Close() {
 	}
 }
 
-func (p *Progress) tell(member string, style lipgloss.Style, text string) {
+// tell prints a line about something that happened at a time, which is now if it is zero.
+func (p *Progress) tell(at time.Time, member string, style lipgloss.Style, text string) {
 	if text == "" {
 		return
 	}
@@ -98,8 +105,13 @@ func (p *Progress) tell(member string, style lipgloss.Style, text string) {
 	}
 	p.erase()
 	s := p.screen
-	s.print("  ", s.paint(faint, elapsed(p.now().Sub(p.state.StartedAt))), "  ", s.paint(bold, fmt.Sprintf("%-*s", width, member)), "  ", s.paint(style, text))
-	p.spoke, p.lastTold = true, p.now()
+	lead := "  " + s.paint(faint, elapsed(cmp.Or(at, p.now()).Sub(p.state.StartedAt))) + "  " + s.paint(bold, fmt.Sprintf("%-*s", width, member)) + "  "
+	if member == "" { // it may hold a command to copy
+		s.print(lead, s.paint(style, text))
+	} else {
+		s.paragraph(lead, style, text)
+	}
+	p.spoke, p.lastTold = true, time.Now()
 }
 
 // news words a step's new status; nothing if it is not worth a line.

@@ -84,7 +84,7 @@ func objects(f upgrade.Finding) []string {
 
 // splitFix parts a fix into advice, which may be wrapped, and the commands or SQL after it, which may not.
 func splitFix(text string) (advice, commands string) {
-	if strings.HasPrefix(text, "Nothing") {
+	if strings.TrimSuffix(text, ".") == "Nothing" {
 		return "", ""
 	}
 	advice, commands, _ = strings.Cut(text, "\n")
@@ -97,7 +97,7 @@ func splitFix(text string) (advice, commands string) {
 // Ending prints how a run ended. Findings that were shown with the plan are not repeated.
 func (s *Screen) Ending(r upgrade.Result, shown upgrade.Findings) {
 	s.Findings(r.Findings.Without(shown))
-	if r.Outcome == upgrade.Unfinished {
+	if r.Outcome == upgrade.Unfinished && len(r.Members) > 0 {
 		s.printTable("  ", memberRows(r.Members))
 		s.print()
 	}
@@ -130,8 +130,11 @@ func (s *Screen) Ending(r upgrade.Result, shown upgrade.Findings) {
 }
 
 func outcomeStyle(outcome upgrade.Outcome) lipgloss.Style {
-	if outcome.Succeeded() {
+	switch {
+	case outcome.Succeeded():
 		return green
+	case outcome == Running:
+		return yellow
 	}
 	return red
 }

@@ -13,8 +13,12 @@ import (
 	"golang.org/x/term"
 )
 
-// maxWidth keeps lines readable on a wide terminal.
-const maxWidth = 100
+const (
+	// maxWidth keeps lines readable on a wide terminal.
+	maxWidth = 100
+	// leastRoom is the narrowest column that is worth wrapping text into.
+	leastRoom = 16
+)
 
 var (
 	plain  = lipgloss.NewStyle()
@@ -48,17 +52,26 @@ func NewScreen(w io.Writer) *Screen {
 	return s
 }
 
-// paint is the only way by which text reaches a screen. Text comes from logs and from RDS, so
-// anything in it that could steer a terminal is dropped.
-func (s *Screen) paint(style lipgloss.Style, text string) string {
-	text = strings.Map(func(r rune) rune {
+// steers reports whether a terminal would take r as an order rather than as text.
+func steers(r rune) bool {
+	return r != '\n' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}
+
+// printable drops whatever could steer a terminal. Text comes from logs and from RDS.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
 		if r == '\t' {
 			return ' '
-		} else if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		} else if steers(r) {
 			return -1
 		}
 		return r
 	}, text)
+}
+
+// paint is the only way by which text reaches a screen.
+func (s *Screen) paint(style lipgloss.Style, text string) string {
+	text = printable(text)
 	if !s.styled || text == "" {
 		return text
 	}
@@ -76,18 +89,22 @@ func (s *Screen) block(indent string, style lipgloss.Style, text string) {
 	}
 }
 
-// paragraph prints prose, wrapped between words to fit a terminal.
-func (s *Screen) paragraph(indent string, style lipgloss.Style, text string) {
+// paragraph prints prose after a lead that has been painted. On a terminal it is wrapped between
+// words, and its further lines begin under its first.
+func (s *Screen) paragraph(lead string, style lipgloss.Style, text string) {
 	columns, _ := s.size()
+	room := min(columns, maxWidth) - lipgloss.Width(lead)
 	line := ""
 	for word := range strings.FieldsSeq(text) {
-		if columns > 0 && line != "" && lipgloss.Width(indent+line+word) >= min(columns, maxWidth) {
-			s.block(indent, style, line)
-			line = ""
+		if room >= leastRoom && line != "" && lipgloss.Width(line+word) >= room {
+			s.print(lead, s.paint(style, strings.TrimSpace(line)))
+			lead, line = strings.Repeat(" ", lipgloss.Width(lead)), ""
 		}
 		line += word + " "
 	}
-	s.block(indent, style, line)
+	if line != "" {
+		s.print(lead, s.paint(style, strings.TrimSpace(line)))
+	}
 }
 
 // Line prints text as it is.
@@ -115,46 +132,22 @@ func (s *Screen) Error(err error) {
 	s.block("        ", plain, rest)
 }
 
-// JSON prints a document for programs.
+// JSON prints a document for programs. What could steer a terminal is escaped, and so is not lost.
 func (s *Screen) JSON(document any) error {
-	encoder := json.NewEncoder(s.w)
+	var encoded, safe strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(document)
-}
-
-// A cell is a text with its style.
-type cell struct {
-	style lipgloss.Style
-	text  string
-}
-
-// table lays rows out in columns, and returns the lines.
-func (s *Screen) table(indent string, rows [][]cell) []string {
-	var widths []int
-	for _, row := range rows {
-		for i, c := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], lipgloss.Width(c.text))
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	for _, r := range encoded.String() {
+		if steers(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
 		}
 	}
-	lines := make([]string, len(rows))
-	for n, row := range rows {
-		line := indent
-		for i, c := range row {
-			if widths[i] > 0 {
-				line += s.paint(c.style, c.text) + strings.Repeat(" ", widths[i]-lipgloss.Width(c.text)+2)
-			}
-		}
-		lines[n] = strings.TrimRight(line, " ")
-	}
-	return lines
-}
-
-func (s *Screen) printTable(indent string, rows [][]cell) {
-	for _, line := range s.table(indent, rows) {
-		s.print(line)
-	}
+	_, err := io.WriteString(s.w, safe.String())
+	return err
 }

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+func (a *app) approve() *cobra.Command {
+	var reject bool
+	var planID string
+	command := &cobra.Command{
+		Use:   "approve NAME",
+		Short: "Approve, or reject, the plan that an execution is waiting on",
+		Long:  "Answers an execution's request for approval. A yes holds for that plan alone, and the\nresult records who gave it.",
+	}
+	command.Flags().BoolVar(&reject, "reject", false, "say no, which ends the run as cancelled")
+	command.Flags().StringVar(&planID, "plan-id", "", "answer only if the waiting plan has this `id`")
+	return steering(command, func(ctx context.Context, b backend, name string) error {
+		approval, asked, err := approvalOf(ctx, b, name)
+		switch {
+		case err != nil:
+			return trouble("%s", rdsclient.Explain(err))
+		case !asked:
+			return notAsked(ctx, b, name)
+		case planID != "" && planID != approval.Plan.PlanID:
+			return exitError{exitRefused, fmt.Errorf("%s is waiting on the plan %s, not %s: review that one first", name, approval.Plan.PlanID, planID)}
+		}
+		err = decide(ctx, b, name, approval, !reject)
+		if errors.Is(err, store.ErrConflict) {
+			return exitError{exitRefused, fmt.Errorf("%s is no longer waiting: it has been answered, has expired or has ended. See 'stepup watch %[1]s'", name)}
+		} else if err != nil {
+			return trouble("cannot answer: %s", rdsclient.Explain(err))
+		}
+		answer := "Approved"
+		if reject {
+			answer = "Rejected"
+		}
+		a.out.Plan(approval.Plan)
+		a.out.Line(fmt.Sprintf("%s plan %s. To follow the run: stepup watch %s", answer, approval.Plan.PlanID, name))
+		return nil
+	})
+}
+
+// approvalOf returns a run's request for approval. A run says that it is waiting a moment before its
+// token is stored, and a script can answer within that moment.
+func approvalOf(ctx context.Context, b backend, name string) (store.Approval, bool, error) {
+	const looks, every = 50, 200 * time.Millisecond
+	for look := 1; ; look++ {
+		approval, asked, err := b.Store().Approval(ctx, name)
+		if err != nil || asked || look == looks {
+			return approval, asked, err
+		}
+		if run, _ := b.Store().Run(ctx, name); run.State == nil || run.State.Next != upgrade.ToApproval {
+			return approval, false, nil
+		}
+		if err := execution.Pause(ctx, every); err != nil {
+			return approval, false, err
+		}
+	}
+}
+
+// notAsked tells a wrong name from a run that wants no approval, or not yet.
+func notAsked(ctx context.Context, b backend, name string) error {
+	running, _ := b.Running(ctx, name)
+	if run, err := b.Store().Run(ctx, name); err == nil && !running && run == (store.Run{}) {
+		return unknownExecution(name)
+	}
+	return exitError{exitRefused, fmt.Errorf("%s has not asked for approval: 'stepup watch %[1]s' shows where it stands", name)}
+}
+
+// decide answers an open request for approval. One that is closed gives store.ErrConflict.
+func decide(ctx context.Context, b backend, name string, approval store.Approval, approved bool) error {
+	if running, err := b.Running(ctx, name); err == nil && !running {
+		return store.ErrConflict
+	}
+	by, err := b.Whoami(ctx)
+	if err != nil {
+		return err
+	}
+	return b.Decide(ctx, approval.Token, upgrade.Decision{Approved: approved, PlanID: approval.Plan.PlanID, By: by, At: time.Now().UTC()})
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+)
+
+func (a *app) cancel() *cobra.Command {
+	var detach bool
+	command := &cobra.Command{
+		Use:   "cancel NAME",
+		Short: "Stop an execution at its next safe point",
+		Long: "Asks an execution to start nothing more. RDS cannot stop an upgrade that it has\n" +
+			"accepted, so the run watches that to its end. This command follows it, says what\nstands, and exits as the run did.",
+	}
+	command.Flags().BoolVar(&detach, "detach", false, "ask, and do not follow")
+	out := a.addOutputFlags(command)
+	return steering(command, func(ctx context.Context, b backend, name string) error {
+		if running, err := b.Running(ctx, name); err != nil && rdsclient.Code(err) != "ExecutionDoesNotExist" {
+			return trouble("%s", rdsclient.Explain(err))
+		} else if !running {
+			return a.follow(ctx, out, b, name)
+		}
+		if err := askToStop(ctx, b, name); err != nil {
+			return trouble("cannot cancel %s, so it goes on: %s", name, rdsclient.Explain(err))
+		}
+		a.err.Aside("Asked " + name + " to stop. What RDS has accepted is watched to its end.")
+		if detach {
+			return out.started(name)
+		}
+		return a.follow(ctx, out, b, name)
+	})
+}
+
+// askToStop sets the flag, and wakes a run that is waiting for approval so that it sees it.
+func askToStop(ctx context.Context, b backend, name string) error {
+	by, err := b.Whoami(ctx)
+	if err != nil {
+		return err
+	}
+	if err := b.Store().Cancel(ctx, name, by); err != nil {
+		return err
+	}
+	// Someone who may cancel need not be allowed to answer. The flag then ends the run when its wait does.
+	if approval, asked, _ := b.Store().Approval(ctx, name); asked {
+		_ = decide(ctx, b, name, approval, false)
+	}
+	return nil
+}

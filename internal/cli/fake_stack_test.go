@@ -1,0 +1,165 @@
+package cli_test
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+const machineARN = "arn:aws:states:us-east-1:123456789012:stateMachine:stepup-upgrade"
+
+type object = map[string]any
+
+// A fakeStack is as much of Step Functions and DynamoDB as the command line uses. Its executions
+// are the shipped definition and handlers.
+type fakeStack struct {
+	runner     local.Runner
+	table      store.Memory
+	executions sync.Map // name → *fakeExecution
+}
+
+type fakeExecution struct {
+	abort context.CancelFunc
+	ended chan struct{}
+
+	mu          sync.Mutex // guards the rest
+	description object
+	history     []object
+}
+
+func newFakeStack(client aws.HTTPClient, endpoint string, clock asl.Clock) *fakeStack {
+	config := local.SimulatedConfig(simulator.Scenario{}, client)
+	config.BaseEndpoint = &endpoint
+	s := new(fakeStack)
+	runner, workflow := local.NewRunner(rdsclient.New(config), &s.table, clock)
+	s.runner, workflow.Policy.RequireTag = runner, true
+	return s
+}
+
+func (s *fakeStack) close() {
+	for _, e := range s.executions.Range {
+		e.(*fakeExecution).abort()
+		<-e.(*fakeExecution).ended
+	}
+}
+
+// execution finds one by its name or its ARN.
+func (s *fakeStack) execution(name string) *fakeExecution {
+	found, _ := s.executions.Load(name[strings.LastIndexByte(name, ':')+1:])
+	e, _ := found.(*fakeExecution)
+	return e
+}
+
+// serve answers a call with a reply, or with an error's code.
+func (s *fakeStack) serve(action string, body []byte) (reply any, code string) {
+	var in struct{ StateMachineArn, ExecutionArn, Name, Input, TaskToken, Output string }
+	_ = json.Unmarshal(body, &in)
+	e := s.execution(in.ExecutionArn)
+	switch {
+	case in.StateMachineArn != "" && in.StateMachineArn != machineARN:
+		return nil, "StateMachineDoesNotExist"
+	case in.ExecutionArn != "" && e == nil:
+		return nil, "ExecutionDoesNotExist"
+	}
+	switch action {
+	case "DescribeStateMachine":
+	case "StartExecution":
+		s.start(in.Name, in.Input)
+	case "DescribeExecution":
+		return e.snapshot(func() any { return e.description }), ""
+	case "GetExecutionHistory":
+		return e.snapshot(func() any { return object{"events": e.history[:min(len(e.history), 10)]} }), ""
+	case "SendTaskSuccess":
+		var decision upgrade.Decision
+		if json.Unmarshal([]byte(in.Output), &decision) != nil || s.runner.Store.Decide(context.Background(), in.TaskToken, decision) != nil {
+			return nil, "TaskTimedOut"
+		}
+	default:
+		return s.serveTable(action, body)
+	}
+	return object{}, ""
+}
+
+func (s *fakeStack) start(name, input string) {
+	ctx, abort := context.WithCancel(context.Background())
+	e := &fakeExecution{abort: abort, ended: make(chan struct{}), description: object{"name": name, "input": input, "status": "RUNNING", "startDate": time.Now().Unix()}}
+	s.executions.Store(name, e)
+	runner := s.runner
+	runner.Observe = e.enter
+	go func() {
+		defer close(e.ended)
+		ending, _ := runner.Run(ctx, name, []byte(input))
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		switch d := e.description; {
+		case ctx.Err() != nil:
+			d["status"] = "ABORTED"
+		case ending.Succeeded:
+			d["status"], d["output"] = "SUCCEEDED", string(ending.Output)
+		default:
+			d["status"], d["error"], d["cause"] = "FAILED", ending.Error, ending.Cause
+		}
+	}()
+}
+
+func (e *fakeExecution) enter(t asl.Transition) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	kind := "TaskStateEntered"
+	if strings.HasSuffix(t.State, "?") {
+		kind = "ChoiceStateEntered"
+	}
+	e.history = slices.Insert(e.history, 0, object{"type": kind, "stateEnteredEventDetails": object{"name": t.State, "input": string(t.Input)}})
+}
+
+func (e *fakeExecution) snapshot(read func() any) json.RawMessage {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	encoded, _ := json.Marshal(read())
+	return encoded
+}
+
+func (s *fakeStack) serveTable(action string, body []byte) (reply any, code string) {
+	type text struct{ S string }
+	type attributes = map[string]text
+	var in struct {
+		TableName                            string
+		Key, Item, ExpressionAttributeValues attributes
+	}
+	if json.Unmarshal(body, &in) != nil || in.TableName != "stepup-upgrade" {
+		return nil, "ResourceNotFoundException"
+	}
+	key := func(a attributes) store.Key { return store.Key{Kind: a["kind"].S, Name: a["name"].S} }
+	stored := func(item store.Item) attributes {
+		return attributes{"kind": {item.Kind}, "name": {item.Name}, "data": {string(item.Data)}, "revision": {item.Revision}}
+	}
+	ctx := context.Background()
+	switch action {
+	case "GetItem":
+		item, _ := s.table.Get(ctx, key(in.Key))
+		return object{"Item": stored(item)}, ""
+	case "PutItem":
+		_ = s.table.Put(ctx, store.Item{Key: key(in.Item), Data: []byte(in.Item["data"].S), Revision: in.Item["revision"].S})
+		return object{}, ""
+	case "Query":
+		items := []attributes{}
+		_ = s.table.Each(ctx, in.ExpressionAttributeValues[":kind"].S, func(item store.Item) bool {
+			items = append(items, stored(item))
+			return true
+		})
+		return object{"Items": items}, ""
+	}
+	return nil, "UnknownOperationException"
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// localFiles returns the store of local runs. Each stand-in for RDS has its own, since their databases' names may clash.
+func localFiles() store.Files {
+	dir := os.Getenv("STEPUP_STATE_DIR")
+	if dir != "" {
+		return store.Files{Dir: dir}
+	}
+	home, _ := os.UserHomeDir()
+	dir = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "stepup")
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(os.TempDir(), fmt.Sprintf("stepup-%d", os.Getuid()))
+	}
+	if endpoint := cmp.Or(os.Getenv("AWS_ENDPOINT_URL_RDS"), os.Getenv("AWS_ENDPOINT_URL")); endpoint != "" {
+		dir = filepath.Join(dir, fmt.Sprintf("endpoint-%.6x", sha256.Sum256([]byte(endpoint))))
+	}
+	return store.Files{Dir: dir}
+}
+
+// thisMachine is the backend of local runs, which other processes reach through their files.
+type thisMachine struct{ files store.Files }
+
+func (m thisMachine) Store() *store.Store {
+	return &store.Store{Table: m.files, Now: time.Now, Running: m.files.Running}
+}
+
+func (m thisMachine) Running(ctx context.Context, name string) (bool, error) {
+	return m.files.Running(ctx, local.ExecutionID(name))
+}
+
+// knows reports whether the execution is one of this machine's, even one that has recorded nothing yet.
+func (m thisMachine) knows(ctx context.Context, name string) bool {
+	running, _ := m.Running(ctx, name)
+	run, _ := m.Store().Run(ctx, name)
+	return running || run != (store.Run{})
+}
+
+// recordKilled puts the runs whose processes died into the history. Only their leases tell of them,
+// and the next run takes those over. It does what it can: the history must not hold up an upgrade.
+func (m thisMachine) recordKilled(ctx context.Context) {
+	leases, _ := m.Store().Leases(ctx)
+	for _, lease := range leases {
+		if running, err := m.Running(ctx, lease.Owner.Name); running || err != nil {
+			continue
+		}
+		if result, err := m.Follow(ctx, lease.Owner.Name, func([]byte) {}); err == nil {
+			_ = m.Store().SaveResult(ctx, result)
+		}
+	}
+}
+
+func (m thisMachine) Decide(ctx context.Context, token string, decision upgrade.Decision) error {
+	return m.Store().Decide(ctx, token, decision)
+}
+
+func (thisMachine) Whoami(context.Context) (string, error) {
+	if current, err := user.Current(); err == nil {
+		return current.Username, nil
+	}
+	return fmt.Sprintf("user %d", os.Getuid()), nil
+}
+
+func (m thisMachine) Follow(ctx context.Context, name string, show func(state []byte)) (upgrade.Result, error) {
+	for {
+		running, err := m.Running(ctx, name)
+		run, readErr := m.Store().Run(ctx, name)
+		switch err = errors.Join(err, readErr); {
+		case err != nil:
+			return upgrade.Result{}, err
+		case run.Result != nil:
+			return *run.Result, nil
+		case run.State != nil && !running:
+			run.State.Crash = &upgrade.Crash{Error: "Killed", Cause: "the process that ran it has ended"}
+			return progress.Conclude(run.State, run.State.ReadAt), nil
+		case !running:
+			return upgrade.Result{}, execution.ErrUnknown
+		}
+		state, _ := json.Marshal(run.State)
+		show(state)
+		if err := execution.Pause(ctx, 300*time.Millisecond); err != nil {
+			return upgrade.Result{}, err
+		}
+	}
+}
