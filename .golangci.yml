@@ -3,6 +3,8 @@ version: "2"
 run:
   timeout: 15m
   allow-parallel-runners: true
+  build-tags:
+    - external
 
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
