@@ -34,24 +34,31 @@ func Parse(definition string, substitutions map[string]string) (*Machine, error)
 	if err != nil {
 		return nil, err
 	}
-	var top struct {
-		StartAt string
-		States  map[string]json.RawMessage
-	}
+	var top graph
 	if err := decodeOnly([]byte(definition), &top, "Comment", "StartAt", "States"); err != nil {
 		return nil, fmt.Errorf("definition: %w", err)
 	}
-	if top.States[top.StartAt] == nil {
-		return nil, fmt.Errorf("definition: StartAt %q is not a state", top.StartAt)
+	return top.parse()
+}
+
+// A graph is the states of a definition, or of a Map's iterations.
+type graph struct {
+	StartAt string
+	States  map[string]json.RawMessage
+}
+
+func (g graph) parse() (*Machine, error) {
+	if g.States[g.StartAt] == nil {
+		return nil, fmt.Errorf("definition: StartAt %q is not a state", g.StartAt)
 	}
-	m := &Machine{startAt: top.StartAt, states: make(map[string]state, len(top.States))}
-	for _, name := range slices.Sorted(maps.Keys(top.States)) {
-		s, err := parseState(top.States[name])
+	m := &Machine{startAt: g.StartAt, states: make(map[string]state, len(g.States))}
+	for _, name := range slices.Sorted(maps.Keys(g.States)) {
+		s, err := parseState(g.States[name])
 		if err != nil {
 			return nil, fmt.Errorf("state %q: %w", name, err)
 		}
 		for _, next := range s.successors() {
-			if next == "" || top.States[next] == nil {
+			if next == "" || g.States[next] == nil {
 				return nil, fmt.Errorf("state %q: Next %q is not a state", name, next)
 			}
 		}
@@ -99,6 +106,8 @@ func parseState(raw json.RawMessage) (state, error) {
 		return only(new(pass), "Parameters", "OutputPath", "Next")
 	case "Task":
 		return only(new(task), "Resource", "Parameters", "ResultPath", "OutputPath", "TimeoutSeconds", "TimeoutSecondsPath", "Retry", "Catch", "Next")
+	case "Map":
+		return only(new(inlineMap), "ItemsPath", "MaxConcurrency", "ItemProcessor", "ResultPath", "Catch", "Next")
 	case "Choice":
 		return only(new(choice), "Choices", "Default")
 	case "Wait":

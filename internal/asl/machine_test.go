@@ -29,7 +29,7 @@ func TestParseRefuses(t *testing.T) {
 		{`{`, "unexpected end"},
 		{`{"QueryLanguage":"JSONata"}`, `"QueryLanguage" is not implemented`},
 		{`{"StartAt":"A","States":{}}`, `StartAt "A" is not a state`},
-		{definition(`{"Type":"Map"}`), `state "A": the state type "Map" is not implemented`},
+		{definition(`{"Type":"Parallel"}`), `state "A": the state type "Parallel" is not implemented`},
 		{definition(`{"Type":"Pass","Next":"B"}`), `Next "B" is not a state`},
 		{definition(`{"Type":"Pass"}`), `Next "" is not a state`},
 		{definition(`{"Type":"Wait","Next":"Done"}`), "needs a SecondsPath"},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 )
 
@@ -22,8 +23,8 @@ type Clock interface {
 	Sleep(context.Context, time.Duration) error
 }
 
-// An Execution is what one run needs. Invoke and Observe are called from Run's goroutine, and may
-// keep the bytes that they are given but must not change them.
+// An Execution is what one run needs. Its functions are called from Run's goroutine, or from those of
+// a Map's iterations, and may keep the bytes that they are given but must not change them.
 type Execution struct {
 	ID, Name string
 	// Input is any JSON value. Empty means {}.
@@ -35,6 +36,9 @@ type Execution struct {
 	// Await waits, on the Clock, for the output that someone sends to a task token. It returns nil
 	// if none comes in time, and an error only to abort. Only a definition with such a task needs it.
 	Await func(ctx context.Context, token string, timeout time.Duration) ([]byte, error)
+	// Child runs an execution of the machine that a Task's StateMachineArn names, to its end. An error
+	// aborts. Only a definition with such a task needs it.
+	Child func(ctx context.Context, machine, name string, input []byte) (Ending, error)
 	Clock Clock
 	// Observe, if set, is called on entering each state.
 	Observe func(Transition)
@@ -59,7 +63,7 @@ type Ending struct {
 // Run carries out one execution. A failed execution is an Ending, not an error: the error is only
 // for an abort, through ctx or the Clock's Sleep, which like StopExecution runs no Catch.
 func (m *Machine) Run(ctx context.Context, execution Execution) (Ending, error) {
-	r := &run{Execution: execution, ctx: ctx, started: execution.Clock.Now()}
+	r := &run{Execution: execution, ctx: ctx, started: execution.Clock.Now(), history: new(history)}
 	if r.Input = bytes.TrimSpace(r.Input); len(r.Input) == 0 {
 		r.Input = []byte("{}")
 	}
@@ -69,7 +73,7 @@ func (m *Machine) Run(ctx context.Context, execution Execution) (Ending, error) 
 	}
 
 	r.events++ // ExecutionStarted
-	output, err := r.walk(m)
+	output, err := r.walk(m, r.Input)
 	r.events++ // ExecutionSucceeded, ExecutionFailed or ExecutionAborted
 
 	ending := Ending{Succeeded: err == nil, Output: output, Events: r.events, Transitions: r.transitions}
@@ -80,18 +84,17 @@ func (m *Machine) Run(ctx context.Context, execution Execution) (Ending, error) 
 	return ending, err
 }
 
-// A run is an execution in progress.
+// A run is an execution in progress, or one iteration of a Map in it.
 type run struct {
 	Execution
-	ctx                 context.Context
-	started             time.Time
-	events, transitions int
+	*history
+	ctx     context.Context
+	started time.Time
 	// token is the task token of the attempt in hand.
 	token string
 }
 
-func (r *run) walk(m *Machine) (document, error) {
-	data := document(r.Input)
+func (r *run) walk(m *Machine, data document) (document, error) {
 	for name := m.startAt; name != ""; {
 		if err := r.ctx.Err(); err != nil {
 			return nil, err
@@ -99,7 +102,7 @@ func (r *run) walk(m *Machine) (document, error) {
 		if err := r.record(1); err != nil { // StateEntered
 			return nil, err
 		}
-		r.transitions++
+		r.bill()
 		if r.Observe != nil {
 			r.Observe(Transition{State: name, Input: data})
 		}
@@ -118,10 +121,31 @@ func (r *run) walk(m *Machine) (document, error) {
 	return data, nil
 }
 
+// A history counts what an execution has done. The iterations of a Map share it.
+type history struct {
+	mu                  sync.Mutex
+	events, transitions int
+}
+
+// bill counts a transition.
+func (h *history) bill() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.transitions++
+}
+
+func (h *history) length() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.events
+}
+
 // record adds events to the history, whose last place is kept for the event that closes it.
-func (r *run) record(events int) error {
-	if r.events += events; r.events >= maxEvents {
-		r.events = maxEvents - 1
+func (h *history) record(events int) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.events += events; h.events >= maxEvents {
+		h.events = maxEvents - 1
 		return &failure{name: errorRuntime, cause: "The execution reached the maximum number of history events (25000)."}
 	}
 	return nil

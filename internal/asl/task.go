@@ -13,25 +13,24 @@ import (
 type task struct {
 	Resource           string
 	Parameters         invocation
-	ResultPath         path
-	OutputPath         path
 	TimeoutSeconds     *int
 	TimeoutSecondsPath path
 	Retry              []retrier
-	Catch              []catcher
-	Next               string
+	exits
 }
 
-// An invocation is the Parameters of lambda:invoke.
+// An invocation is the Parameters of lambda:invoke, or those of states:startExecution.
 type invocation struct {
 	FunctionName string
 	Payload      *template
 	PayloadPath  path `json:"Payload.$"`
+
+	child
 }
 
 func (v *invocation) UnmarshalJSON(raw []byte) error {
 	type plain invocation
-	return decodeOnly(raw, (*plain)(v), "FunctionName", "Payload", "Payload.$")
+	return decodeOnly(raw, (*plain)(v), "FunctionName", "Payload", "Payload.$", "StateMachineArn", "Name.$", "Input.$")
 }
 
 func (v *invocation) payload(r *run, input document) (document, error) {
@@ -47,57 +46,30 @@ func (s *task) takesToken() bool { return strings.HasSuffix(s.Resource, ".waitFo
 
 func (s *task) check() error {
 	switch {
+	case s.startsChild():
+		if v := s.Parameters; !v.complete() || v.FunctionName != "" || v.Payload != nil || v.PayloadPath.given() || s.TimeoutSeconds != nil || s.TimeoutSecondsPath.given() {
+			return errors.New("a child execution is implemented with StateMachineArn, Name.$ and Input.$ alone, and no timeout")
+		}
 	case !lambdaInvoke.MatchString(s.Resource):
 		return fmt.Errorf("the resource %q is not implemented", s.Resource)
-	case s.Parameters.FunctionName == "" || (s.Parameters.Payload != nil) == s.Parameters.PayloadPath.given():
+	case s.Parameters.FunctionName == "" || (s.Parameters.Payload != nil) == s.Parameters.PayloadPath.given() || s.Parameters.StateMachineArn != "":
 		return errors.New("the Parameters need a FunctionName and one Payload")
 	case s.TimeoutSeconds != nil && *s.TimeoutSeconds < 1:
 		return errors.New("TimeoutSeconds must be positive")
 	case s.takesToken() != s.TimeoutSecondsPath.given() || s.takesToken() && s.TimeoutSeconds != nil:
 		return errors.New("TimeoutSecondsPath is implemented as the timeout of a task token, and only so")
-	case s.ResultPath.inContext:
-		return errors.New("a ResultPath cannot write to the context object")
 	}
 	for i, retrier := range s.Retry {
 		if err := retrier.ErrorEquals.check(i == len(s.Retry)-1); err != nil {
 			return err
 		}
 	}
-	for i, catcher := range s.Catch {
-		if err := catcher.ErrorEquals.check(i == len(s.Catch)-1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *task) successors() []string {
-	names := []string{s.Next}
-	for _, catcher := range s.Catch {
-		names = append(names, catcher.Next)
-	}
-	return names
+	return s.exits.check()
 }
 
 func (s *task) execute(r *run, input document) (string, document, error) {
 	result, err := s.retry(r, input)
-	if err == nil {
-		output, ok := input.with(s.ResultPath.names, result)
-		if !ok {
-			return "", nil, failf(errorResultPath, "%s cannot be set in the input", s.ResultPath.source)
-		}
-		output, err := s.OutputPath.read(r, output)
-		return s.Next, output, err
-	}
-	if f, ok := errors.AsType[*failure](err); ok {
-		for _, catcher := range s.Catch {
-			if catcher.ErrorEquals.match(f) {
-				output, err := catcher.output(input, f)
-				return catcher.Next, output, err
-			}
-		}
-	}
-	return "", nil, err
+	return s.leave(r, input, result, err)
 }
 
 // retry attempts the task until it succeeds or the first retrier that matches is used up. Each
@@ -118,7 +90,7 @@ func (s *task) retry(r *run, input document) (document, error) {
 			return nil, err
 		}
 		retries[i]++
-		r.transitions++
+		r.bill()
 	}
 }
 
@@ -126,8 +98,11 @@ func (s *task) attempt(r *run, input document) (document, error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
+	if s.startsChild() {
+		return s.Parameters.run(r, input)
+	}
 	if r.token = ""; s.takesToken() {
-		r.token = fmt.Sprintf("%s#%d", r.ID, r.events)
+		r.token = fmt.Sprintf("%s#%d", r.ID, r.length())
 	}
 	payload, err := s.Parameters.payload(r, input)
 	if err != nil {

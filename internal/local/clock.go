@@ -3,27 +3,8 @@ package local
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 )
-
-// A VirtualClock passes time only by sleeping, and does so at once.
-type VirtualClock struct {
-	start   time.Time
-	elapsed atomic.Int64
-}
-
-// NewVirtualClock returns a clock that reads start.
-func NewVirtualClock(start time.Time) *VirtualClock { return &VirtualClock{start: start.UTC()} }
-
-// Now returns the virtual time.
-func (c *VirtualClock) Now() time.Time { return c.start.Add(time.Duration(c.elapsed.Load())) }
-
-// Sleep moves the clock on.
-func (c *VirtualClock) Sleep(ctx context.Context, d time.Duration) error {
-	c.elapsed.Add(int64(d))
-	return ctx.Err()
-}
 
 // A ScaledClock is the real clock until Start, and runs Scale times faster from then on. Two
 // processes that start theirs on the same call therefore agree on the time.
