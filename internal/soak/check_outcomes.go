@@ -17,11 +17,11 @@ const (
 )
 
 // shortfall says how the database falls short of the goal; nothing if it is there and healthy.
-func (r *Record) shortfall(t Truth) string {
+func (r *Record) shortfall(t Truth, except ...string) string {
 	if len(t.Databases) == 0 {
 		return "it has read nothing"
 	}
-	for _, db := range t.nodes(r.Case.Request.AbandonReplicas...) {
+	for _, db := range t.nodes(except...) {
 		switch {
 		case below(db.Version, r.Case.Goal) || majorOf(db.Engine, db.Version) != majorOf(db.Engine, r.Case.Goal):
 			return fmt.Sprintf("%s is on %s, not %s", db.ID, db.Version, r.Case.Goal)
@@ -165,6 +165,10 @@ func checkLimits(_ *Record, e *Execution, complain complaint) {
 func checkRerun(r *Record, complain complaint) {
 	e, want := r.Executions[len(r.Executions)-1], r.Case.Want
 	done := e.Outcome() == upgrade.Unchanged && want != upgrade.Refused // checkSuccess has tested the claim
+	if abandoned := e.Request.AbandonReplicas; len(abandoned) > 0 && want == upgrade.Upgraded {
+		// There is no success until a person has replaced the replica, so the rest has to be done.
+		done = r.shortfall(e.After, abandoned...) == "" && len(r.lostSettings(e.After)) == 0
+	}
 	if r.Case.Obstacle == "" && e.Outcome() != want && !done {
 		complain("%s ended %s, and should end %s: %s", e.Name, e.Outcome(), want, e.summary())
 	}

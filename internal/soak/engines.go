@@ -11,6 +11,9 @@ type engine struct {
 	parameter, retired string
 }
 
+// classes are those that the simulator gives instances by default.
+var classes = []string{"db.r5.large", "db.m5.large", "db.m6gd.large", "db.serverless"}
+
 // edges lists, by rung, the rungs that one upgrade reaches.
 var edges = [][]int{{1, 2}, {2, 3, 4}, {3, 4}, {4, 5}, {5}, {}}
 
@@ -36,7 +39,7 @@ func (e engine) major(rung int) string { return majorOf(e.name, e.ladder[rung]) 
 func (e engine) catalogue() simulator.Catalogue {
 	c := simulator.Catalogue{Exclusive: true}
 	for rung, version := range e.ladder {
-		v := simulator.Version{Engine: e.name, Version: version}
+		v := simulator.Version{Engine: e.name, Version: version, Classes: classes}
 		for _, target := range edges[rung] {
 			if target < len(e.ladder) {
 				v.Targets = append(v.Targets, e.ladder[target])

@@ -78,7 +78,7 @@ func (d *draft) upgradeFaults() {
 	members := d.members()
 	f := simulator.UpgradeFault{Database: oneOf(d, members...), Count: 1}
 	switch roll := d.IntN(100); {
-	case roll < 70:
+	case roll < 65:
 		f.Outcome, f.Hidden, f.After = simulator.RolledBack, d.chance(40), d.seconds(2, 12, 90)
 		if d.chance(60) {
 			f.Reason = failureReason
@@ -86,7 +86,7 @@ func (d *draft) upgradeFaults() {
 		if d.engine.parameter == postgres.parameter && d.chance(60) {
 			f.Logs = []simulator.LogFile{precheckLog}
 		}
-	case roll < 85:
+	case roll < 80:
 		f.Outcome = simulator.NeverStarted
 	case roll < 96 && len(d.instances) > 1:
 		f.Outcome, f.Database, d.Obstacle = simulator.ReplicaBroken, oneOf(d, members[1:]...), "a replica breaks"

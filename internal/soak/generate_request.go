@@ -97,6 +97,9 @@ func (d *draft) gates() {
 	}
 	if d.sometimes(10, "gate: alarm") {
 		r.Alarms, d.Scenario.Alarms = []string{alarmName}, []simulator.Alarm{{Name: alarmName}}
+		if d.global() { // a bare name would move with a failover
+			r.Alarms[0] = "arn:aws:cloudwatch:" + regions[0] + ":" + simulator.Account + ":alarm:" + alarmName
+		}
 		if d.chance(60) {
 			raised := d.moment()
 			raised.Alarm = alarmName

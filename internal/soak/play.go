@@ -72,8 +72,9 @@ func newWorld(c Case) (*world, error) {
 		w.replies = map[string]reply{}
 	}
 	w.store = &store.Store{Table: new(store.Memory), Now: w.now}
-	client := rdsclient.New(local.SimulatedConfig(c.Scenario, transport{}))
-	_, w.workflow = local.NewRunner(client, table{w.store.Table}, &run{world: w})
+	config := local.SimulatedConfig(c.Scenario, transport{})
+	config.APIOptions = append(config.APIOptions, decodeOnce)
+	_, w.workflow = local.NewRunner(rdsclient.New(config), table{w.store.Table}, &run{world: w})
 	w.workflow.Notifier = topic{}
 	if c.Deployed {
 		w.workflow.Store.Running = func(_ context.Context, id string) (bool, error) { return w.running[id], nil }

@@ -149,7 +149,7 @@ func (r *run) lambda(handler steps.Handler) steps.Handler {
 			r.answer(r.Execution)
 		}
 		r.CouldRelease = !slices.ContainsFunc(r.Struck[struck:], func(k FaultKind) bool {
-			return k == StoreDown || k == KillBefore || k == KillAfter
+			return k == StoreDown || k == StoreLostReply || k == KillBefore || k == KillAfter
 		})
 		return output, err
 	}

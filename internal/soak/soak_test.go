@@ -26,7 +26,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	debug.SetGCPercent(1600) // a seed makes much garbage and keeps none
+	debug.SetGCPercent(400) // a seed makes much garbage and keeps none
 	os.Exit(m.Run())
 }
 
@@ -103,7 +103,7 @@ func report(t *testing.T, r *Record) map[string]bool {
 	return failed
 }
 
-func TestASeedReplaysIdentically(t *testing.T) {
+func TestASeedAlwaysGoesTheSameWay(t *testing.T) {
 	story := func(seed uint64) []Line {
 		return where(play(t, Generate(seed)).Trace, func(l Line) bool { return !l.Read })
 	}

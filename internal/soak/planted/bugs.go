@@ -1,0 +1,71 @@
+package main
+
+// A bug is a mistake that someone could make, with the checker that has to catch it.
+type bug struct {
+	name, story, checker string
+	edits                []edit
+}
+
+// An edit replaces text that occurs exactly once in a file under internal/.
+type edit struct{ file, old, new string }
+
+// noReadBack takes away the last line of defence, which would turn a false success into a failure.
+var noReadBack = edit{"progress/judge.go", "case m.At(target) && !m.Broken()", "case !m.Broken(), m.At(target) && !m.Broken()"}
+
+// The first five are the incidents that stepup was built against.
+var bugs = []bug{
+	{"queued-not-applied", "a cluster's upgrade is only queued, and an accepted call counts as done", "false-success", []edit{
+		{"rdsclient/modify.go", "DBClusterIdentifier: &target.ID, ApplyImmediately: now,", "DBClusterIdentifier: &target.ID,"},
+		{"steps/upgrade.go", "progress.Launch(s, step, upgrade.StepRequested, sent)", `progress.Launch(s, step, upgrade.StepRequested, sent)
+			if target.Kind == upgrade.KindCluster { step.End(upgrade.StepDone, sent) }`},
+		noReadBack,
+	}},
+	{"silent-rollback", "available after upgrading counts as upgraded", "false-success", []edit{
+		{"progress/observe.go", "case m.At(step.To) && m.Idle()", "case step.Status == upgrade.StepRunning && m.Idle(), m.At(step.To) && m.Idle()"},
+		noReadBack,
+	}},
+	{"global-minor", "a minor is sent to the global database, and its refusal is retried", "futile-call", []edit{
+		{"plan/order.go", "(hop.Major || managed(f))", "true"},
+		{"steps/upgrade.go", "case class == rdsclient.Busy:", "case class == rdsclient.Busy, class == rdsclient.Refused:"},
+	}},
+	{"wrong-engine", "Aurora MySQL's versions are looked up under the engine aurora", "rerun", []edit{
+		{"rdsclient/catalogue.go", "input := &rds.DescribeDBEngineVersionsInput{", `if engine == "aurora-mysql" { engine = "aurora" }
+			input := &rds.DescribeDBEngineVersionsInput{`},
+	}},
+	{"accidental-downgrade", "any version that differs from the live one is sent", "downgrade", []edit{
+		{"plan/route.go", "p.To = p.From", "p.Hops = []upgrade.Hop{{From: p.From, To: p.To}}; return p, nil"},
+		{"plan/order.go", "if m.At(hop.To) ||", "if m.Version == hop.To ||"},
+		{"progress/start.go", "version.Compare(m.Version, step.To) >= 0", "m.Version == step.To"},
+	}},
+
+	{"primary-too-soon", "the primary starts once its secondaries have started", "order", []edit{
+		{"progress/start.go", "other.Status != upgrade.StepDone", "other.Status == upgrade.StepPlanned"},
+	}},
+	{"failure-retried", "an upgrade that was rolled back is sent again", "started-twice", []edit{
+		{"progress/observe.go", "step.Watch.Began = true\n\t\tstep.End(upgrade.StepFailed, o.now)", "o.release(); step.Watch.After = o.now.Add(Skew)"},
+	}},
+	{"logs-unread", "a failure is explained from events alone", "unexplained", []edit{
+		{"steps/attempt.go", "w.download(ctx, a, diagnose.IsUpgradeLog)", ""},
+	}},
+	{"abort-called-clean", "a run that stops with an upgrade in flight says that nothing was modified", "wrong-outcome", []edit{
+		{"progress/judge.go", "case unknown(s), owing, s.Changed() && !asBegun(s):", "case owing, s.Completed:"},
+	}},
+	{"second-snapshot", "a run that resumes takes a snapshot of the half-done database", "snapshot", []edit{
+		{"plan/snapshot.go", "if len(resumed) == 0 {", "if len(resumed) >= 0 {"},
+	}},
+	{"dry-run-writes", "a dry run goes on past its plan", "needless-write", []edit{
+		{"steps/validate.go", "|| s.Request.DryRun || len(s.Plan.Steps) == 0", "|| len(s.Plan.Steps) == 0"},
+	}},
+	{"empty-group", "a carried group is created and never filled", "setting-lost", []edit{
+		{"steps/carry.go", "w.RDS.FillGroup(ctx, a.Group, settings)", "w.RDS.FillGroup(ctx, a.Group, settings[:0])"},
+	}},
+	{"queue-unseen", "queued changes other than a version go unnoticed", "set-off", []edit{
+		{"plan/readiness.go", "slices.Clone(n.Queued)", "[]string(nil)"},
+	}},
+	{"cancel-ignored", "a cancel is read and not acted on", "gate", []edit{
+		{"steps/lock.go", `if by != "" {`, `if by == "nobody" {`},
+	}},
+	{"lock-left", "a lock is released without clearing its owner", "lock", []edit{
+		{"store/lock.go", "Lease{Database: database,", "Lease{Database: database, Owner: stored.Owner,"},
+	}},
+}
