@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -150,8 +151,8 @@ func assignNumber(n *node, v reflect.Value, at path) error {
 }
 
 func assignTime(n *node, target *time.Time, at path) error {
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if parsed, err := time.Parse(layout, n.written); err == nil {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", time.DateOnly} {
+		if parsed, err := time.Parse(layout, strings.Replace(strings.TrimSpace(n.written), " ", "T", 1)); err == nil {
 			*target = parsed
 			return nil
 		}

@@ -89,6 +89,10 @@ func parse(text []byte) (*node, error) {
 	switch {
 	case len(trimmed) == 0:
 		return nil, errEmpty
+	case bytes.HasPrefix(trimmed, []byte("```")):
+		return nil, errors.New("the input is inside a Markdown code fence; remove the lines of backticks")
+	case bytes.HasPrefix(trimmed, []byte("//")), bytes.HasPrefix(trimmed, []byte("/*")):
+		return nil, errors.New("the input begins with a comment, and JSON has none; remove it")
 	case trimmed[0] == '{' || json.Valid(text):
 		return parseJSON(text)
 	default:

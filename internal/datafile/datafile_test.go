@@ -145,6 +145,9 @@ var mistakes = []struct{ input, want string }{
 
 	{"database: a\ndatabase: b", `the key "database" appears a second time on line 2`},
 	{"database: a\n---\ndatabase: b", "a second YAML document starts on line 2"},
+	{"```json\n{}\n```", "Markdown code fence"},
+	{"// note\n{}", "begins with a comment"},
+	{"database:\u00a0a\nratio: 1", "no-break spaces"},
 	{"database: a\n...\n]", "the YAML is malformed"},
 	{"members:\n\t- name: a", "indent with spaces"},
 	{"database: *x", "define the anchor first"},
@@ -257,4 +260,14 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("%s came back as %s, %v", raw, again, err)
 		}
 	})
+}
+
+func TestTimesAsPeopleWriteThem(t *testing.T) {
+	want := time.Date(2026, 3, 22, 2, 0, 0, 0, time.UTC)
+	for _, written := range []string{"2026-03-22T02:00:00Z", "2026-03-22 02:00:00Z", "2026-03-22T03:00:00+0100"} {
+		var got time.Time
+		if err := datafile.Decode([]byte(written), &got); err != nil || !got.Equal(want) {
+			t.Errorf("%s gives %v, %v", written, got, err)
+		}
+	}
 }

@@ -22,12 +22,12 @@ func parseYAML(source []byte) (*node, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, errEmpty
 	} else if err != nil {
-		return nil, explainYAML(err)
+		return nil, explainYAML(err, source)
 	}
 	if err := decoder.Decode(&second); err == nil {
 		return nil, fmt.Errorf("a second YAML document starts on line %d; keep one document in a file", second.Line)
 	} else if !errors.Is(err, io.EOF) {
-		return nil, explainYAML(err)
+		return nil, explainYAML(err, source)
 	}
 	return new(yamlConverter).value(document.Content[0], 0)
 }
@@ -39,12 +39,14 @@ func countSeparators(source []byte) int {
 	return max(count("\n"), count("\r"), count(","), count("- "), count("? "), count("["), count("{"))
 }
 
-func explainYAML(err error) error {
+func explainYAML(err error, source []byte) error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
 	fix := "check the indentation, and quote text that holds a colon or starts with punctuation"
 	switch {
 	case strings.Contains(cause, "exceeded max depth"):
 		return errTooDeep
+	case bytes.Contains(source, []byte(":\u00a0")), bytes.Contains(source, []byte("\n\u00a0")):
+		fix = "it holds no-break spaces, as text copied from a web page does: replace them with plain ones"
 	case strings.Contains(cause, "tab character"), strings.Contains(cause, "cannot start any token"):
 		fix = "indent with spaces, not tabs, and quote text that starts with punctuation"
 	case strings.Contains(cause, "unknown anchor"):
