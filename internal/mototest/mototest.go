@@ -67,6 +67,7 @@ func Start(tb testing.TB, env ...string) Server {
 }
 
 func freeAddress(tb testing.TB) string {
+	tb.Helper()
 	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		tb.Fatal(err)
