@@ -1,93 +1,88 @@
 package main
 
-import "strings"
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-// A function is one Lambda of the workflow.
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+)
+
+// A function is one Lambda.
 type function struct {
 	// name is its folder under functions/.
 	name string
-	// grants is everything that its role may ask of RDS.
+	// grants is everything that its role may do, besides writing its own log.
 	grants []grant
+	// async marks one that is called by events. What it fails to handle goes to the dead-letter queue.
+	async bool
 }
 
-// A grant allows RDS actions on resources, each written as the end of its ARN ("cluster:*") and
-// matched in every region of the stack's account, or as "*" for actions that take no resource.
-type grant struct {
-	actions []string
-	on      []string
-}
-
-// functions is the whole of stepup's access to RDS. No condition key can limit a Modify call to
+// functions is the whole of stepup's access to AWS. No condition key can limit a Modify call to
 // an upgrade, so each function has a role of its own, and most of them cannot modify at all.
 var functions = []function{
-	{"validate-target-version", []grant{describe}},
-	{"prepare", []grant{describe, takeSnapshots, createGroups, tagWhatWeCreate}},
-	{"upgrade-secondary", []grant{describe, modifyMembers}},
-	{"upgrade-primary", []grant{describe, modifyMembers, modifyGlobal}},
-	{"poll-status", []grant{describe, readEvents}},
-	{"check-upgrade-logs", []grant{describe, readEvents, readLogs}},
-	{"restore-settings", []grant{describe, modifyMembers, reboot}},
-	{"report", []grant{describe}},
+	{name: "validate-target-version", grants: slices.Concat(checkpoint, planner)},
+	{name: "prepare", grants: slices.Concat(checkpoint, takeSnapshots, createGroups,
+		[]grant{heedCancel, readDatabase, readGroups, readSnapshots, readAlarms, readEvents, listLogs})},
+	{name: "request-approval", grants: slices.Concat(announce, []grant{heedCancel, putItems("approval")})},
+	{name: "upgrade-secondary", grants: slices.Concat(checkpoint, upgradeMembers, readAttempts, []grant{heedCancel, readDatabase})},
+	{name: "upgrade-primary", grants: slices.Concat(checkpoint, upgradeMembers, readAttempts, []grant{heedCancel, readDatabase, modifyGlobal})},
+	{name: "poll-status", grants: slices.Concat(checkpoint, readAttempts, []grant{readDatabase})},
+	{name: "check-upgrade-logs", grants: slices.Concat(checkpoint, readAttempts, []grant{readAlarms})},
+	{name: "restore-settings", grants: slices.Concat(checkpoint, modifyMembers, reboot, []grant{heedCancel, readDatabase, readAlarms, tagGroups})},
+	{name: "report", grants: slices.Concat(conclude, []grant{tagSnapshots})},
+	{name: abortReporter, grants: slices.Concat(conclude, []grant{getItems("run")}), async: true},
 }
 
-var (
-	// Describe calls are not limited to resources, because a call that lists or filters names none.
-	describe = grant{
-		actions: []string{
-			"DescribeGlobalClusters", "DescribeDBClusters", "DescribeDBInstances",
-			"DescribeDBEngineVersions", "DescribeOrderableDBInstanceOptions", "DescribePendingMaintenanceActions",
-			"DescribeDBClusterSnapshots", "DescribeDBSnapshots",
-			"DescribeDBClusterParameterGroups", "DescribeDBClusterParameters", "DescribeEngineDefaultClusterParameters",
-			"DescribeDBParameterGroups", "DescribeDBParameters", "DescribeEngineDefaultParameters",
-			"DescribeOptionGroups", "DescribeOptionGroupOptions", "ListTagsForResource",
-		},
-		on: []string{"*"},
-	}
-	readEvents = grant{
-		actions: []string{"DescribeEvents"},
-		on:      []string{"*"},
-	}
-	readLogs = grant{
-		actions: []string{"DescribeDBLogFiles", "DownloadDBLogFilePortion"},
-		on:      []string{"db:*"},
-	}
-	takeSnapshots = grant{
-		actions: []string{"CreateDBClusterSnapshot", "CreateDBSnapshot"},
-		on:      []string{"cluster:*", "db:*", "cluster-snapshot:stepup-*", "snapshot:stepup-*"},
-	}
-	createGroups = grant{
-		actions: []string{
-			"CreateDBClusterParameterGroup", "ModifyDBClusterParameterGroup",
-			"CreateDBParameterGroup", "ModifyDBParameterGroup",
-			"CreateOptionGroup", "ModifyOptionGroup",
-		},
-		on: []string{"cluster-pg:stepup-*", "pg:stepup-*", "og:stepup-*"},
-	}
-	// A role that could tag a database could get round any policy that goes by tags.
-	tagWhatWeCreate = grant{
-		actions: []string{"AddTagsToResource"},
-		on:      []string{"cluster-snapshot:stepup-*", "snapshot:stepup-*", "cluster-pg:stepup-*", "pg:stepup-*", "og:stepup-*"},
-	}
-	// A Modify call is also authorized against each group that it names.
-	modifyMembers = grant{
-		actions: []string{"ModifyDBCluster", "ModifyDBInstance"},
-		on:      []string{"cluster:*", "db:*", "cluster-pg:*", "pg:*", "og:*"},
-	}
-	modifyGlobal = grant{
-		actions: []string{"ModifyGlobalCluster"},
-		on:      []string{"global-cluster:*", "cluster:*"},
-	}
-	reboot = grant{
-		actions: []string{"RebootDBInstance"},
-		on:      []string{"db:*"},
-	}
-)
-
-// placeholder is the function's name in the definition: poll-status is ${PollStatus}.
+// placeholder is the function's name in a definition: poll-status is ${PollStatus}.
 func (f function) placeholder() string {
 	var name strings.Builder
 	for word := range strings.SplitSeq(f.name, "-") {
 		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
 	}
 	return name.String()
+}
+
+func (d *deployment) addFunction(f function) error {
+	code := filepath.Join(d.codeDir, f.name)
+	if _, err := os.Stat(filepath.Join(code, "bootstrap")); err != nil {
+		return fmt.Errorf("the function %s is not built (run `make functions`): %w", f.name, err)
+	}
+	scope := constructs.NewConstruct(d.stack, new(f.placeholder()))
+	logs := newLogGroup(scope, nil)
+
+	// CDK's own role would come with a managed policy that may write to every log group.
+	role := awsiam.NewRole(scope, new("Role"), &awsiam.RoleProps{
+		Description: new("stepup: " + f.name),
+		AssumedBy:   awsiam.NewServicePrincipal(new("lambda.amazonaws.com"), nil),
+	})
+	logs.GrantWrite(role)
+	d.allow(role, f.grants...)
+
+	props := &awslambda.FunctionProps{
+		Description:  new("stepup: " + f.name),
+		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
+		Architecture: awslambda.Architecture_ARM_64(),
+		Handler:      new("bootstrap"),
+		Code:         awslambda.Code_FromAsset(&code, nil),
+		MemorySize:   jsii.Number(256),
+		Timeout:      awscdk.Duration_Seconds(jsii.Number(cmp.Or(d.timeouts[f.placeholder()], defaultTimeout))),
+		Environment:  &d.environment,
+		Role:         role,
+		LogGroup:     logs,
+		// A running execution goes on calling the version that it began with.
+		CurrentVersionOptions: &awslambda.VersionOptions{RemovalPolicy: awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE},
+	}
+	if f.async {
+		props.DeadLetterQueue = d.deadLetters
+	}
+	d.functions[f.placeholder()] = awslambda.NewFunction(scope, new("Function"), props)
+	return nil
 }

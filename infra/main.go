@@ -21,9 +21,13 @@ func main() {
 }
 
 func synth() error {
+	c, err := loadConfig(os.Getenv(configVariable))
+	if err != nil {
+		return err
+	}
 	defer jsii.Close()
 	app := awscdk.NewApp(nil)
-	if _, err := newStack(app, builtFunctions); err != nil {
+	if _, err := newStack(app, c, builtFunctions); err != nil {
 		return err
 	}
 	app.Synth(nil)

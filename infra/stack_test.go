@@ -3,149 +3,44 @@ package main
 import (
 	"encoding/json"
 	"maps"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 	"github.com/aws/jsii-runtime-go"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stepup-rds/stepup/internal/deployed"
+	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/statemachine"
 )
-
-func TestMain(m *testing.M) {
-	defer jsii.Close()
-	m.Run()
-}
-
-// object is a fragment of a template, for CDK's matchers.
-type object = map[string]any
-
-func newApp(t *testing.T) awscdk.App {
-	return awscdk.NewApp(&awscdk.AppProps{Outdir: new(t.TempDir())})
-}
-
-// synthesize uses stand-ins for the executables, so that the tests need no cross-compilation.
-func synthesize(t *testing.T) assertions.Template {
-	code := t.TempDir()
-	for _, f := range functions {
-		if err := os.Mkdir(filepath.Join(code, f.name), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(filepath.Join(code, f.name, "bootstrap"), []byte(f.name), 0o755); err != nil {
-			t.Fatal(err)
-		}
-	}
-	stack, err := newStack(newApp(t), code)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return assertions.Template_FromStack(stack, nil)
-}
-
-// resources returns the properties of every resource of a type, by logical ID.
-func resources[P any](t *testing.T, template assertions.Template, resourceType string) map[string]P {
-	var found map[string]struct{ Properties P }
-	if err := json.Unmarshal(marshal(t, template.FindResources(&resourceType, nil)), &found); err != nil {
-		t.Fatal(err)
-	}
-	properties := map[string]P{}
-	for id, resource := range found {
-		properties[id] = resource.Properties
-	}
-	return properties
-}
-
-func marshal(t *testing.T, value any) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return data
-}
-
-// values flattens a template's string, or list of them, writing a reference as <LogicalID>.
-type values []string
-
-func (v *values) UnmarshalJSON(data []byte) error {
-	var (
-		text      string
-		list      []values
-		intrinsic struct {
-			Ref    string
-			GetAtt []string `json:"Fn::GetAtt"`
-			Join   values   `json:"Fn::Join"`
-		}
-	)
-	if json.Unmarshal(data, &text) == nil {
-		*v = values{text}
-		return nil
-	}
-	if json.Unmarshal(data, &list) == nil {
-		*v = slices.Concat(list...)
-		return nil
-	}
-	switch err := json.Unmarshal(data, &intrinsic); {
-	case err != nil:
-		return err
-	case intrinsic.Join != nil:
-		*v = values{strings.Join(intrinsic.Join[1:], intrinsic.Join[0])}
-	case intrinsic.GetAtt != nil:
-		*v = values{"<" + intrinsic.GetAtt[0] + ">"}
-	default:
-		*v = values{"<" + intrinsic.Ref + ">"}
-	}
-	return nil
-}
 
 type lambda struct {
 	Description   string
 	Role          values
 	LoggingConfig struct{ LogGroup values }
-}
-
-// permissions returns the resources on which a role may take each action.
-func permissions(t *testing.T, template assertions.Template, role values) map[string]values {
-	type policy struct {
-		Roles          values
-		PolicyDocument struct {
-			Statement []struct{ Action, Resource values }
-		}
-	}
-	allowed := map[string]values{}
-	for _, p := range resources[policy](t, template, "AWS::IAM::Policy") {
-		if !slices.Equal(p.Roles, role) {
-			continue
-		}
-		for _, statement := range p.PolicyDocument.Statement {
-			for _, action := range statement.Action {
-				allowed[action] = append(allowed[action], statement.Resource...)
-			}
-		}
-	}
-	return allowed
+	Environment   struct{ Variables map[string]values }
 }
 
 func TestFunctions(t *testing.T) {
-	template := synthesize(t)
+	template := example(t)
 	template.AllResourcesProperties(new("AWS::Lambda::Function"), object{
 		"Runtime": "provided.al2023", "Architectures": []string{"arm64"}, "Handler": "bootstrap",
 	})
 	template.AllResourcesProperties(new("AWS::IAM::Role"), object{"ManagedPolicyArns": assertions.Match_Absent()})
 	template.AllResourcesProperties(new("AWS::Logs::LogGroup"), object{"RetentionInDays": 365})
-	template.HasResourceProperties(new("AWS::Lambda::Function"), object{"Description": "stepup: poll-status", "Timeout": 120})
-	template.HasResourceProperties(new("AWS::Lambda::Function"), object{"Description": "stepup: check-upgrade-logs", "Timeout": 300})
+	for name, seconds := range map[string]int{"poll-status": 120, "check-upgrade-logs": 300, "request-approval": defaultTimeout} {
+		template.HasResourceProperties(new("AWS::Lambda::Function"), object{"Description": "stepup: " + name, "Timeout": seconds})
+	}
 
-	owned := map[string]bool{}
+	owned, granted := map[string]bool{}, permissions(t, template)
 	for id, f := range resources[lambda](t, template, "AWS::Lambda::Function") {
 		owned[f.Role[0]], owned[f.LoggingConfig.LogGroup[0]] = true, true
-		if got := permissions(t, template, f.Role)["logs:PutLogEvents"]; !slices.Equal(got, f.LoggingConfig.LogGroup) {
-			t.Errorf("%s may write to %v, want only its own log group", id, got)
+		for _, p := range granted[strings.TrimPrefix(f.Description, "stepup: ")] {
+			if strings.HasPrefix(p.action, "logs:") && p.resource != f.LoggingConfig.LogGroup[0] {
+				t.Errorf("%s may write to %s, want only its own log group", id, p.resource)
+			}
 		}
 	}
 	if len(owned) != 2*len(functions) {
@@ -153,73 +48,146 @@ func TestFunctions(t *testing.T) {
 	}
 }
 
+func TestRequiredGatesReachEveryFunction(t *testing.T) {
+	template := synthesize(t, config{Require: requiredGates{Approval: true}})
+	for id, f := range resources[lambda](t, template, "AWS::Lambda::Function") {
+		var policy upgrade.Policy
+		variables := f.Environment.Variables
+		must(t, json.Unmarshal([]byte(variables[deployed.PolicyVariable][0]), &policy))
+		if policy != (upgrade.Policy{RequireTag: true, RequireApproval: true}) || variables[deployed.TableVariable] == nil || variables[deployed.TopicVariable] == nil {
+			t.Errorf("%s has the environment %v", id, variables)
+		}
+	}
+	for _, optional := range []string{"AWS::Scheduler::Schedule", "AWS::SNS::Subscription", "AWS::IAM::OIDCProvider"} {
+		template.ResourceCountIs(&optional, jsii.Number(0))
+	}
+}
+
 func TestStateMachine(t *testing.T) {
-	template := synthesize(t)
+	template := example(t)
 	template.HasResourceProperties(new("AWS::StepFunctions::StateMachine"), object{
 		"StateMachineName":     "stepup-upgrade",
 		"DefinitionString":     statemachine.Upgrade,
-		"LoggingConfiguration": object{"Level": "ALL"},
+		"LoggingConfiguration": object{"Level": "ALL", "IncludeExecutionData": false},
 	})
-	type machine struct {
-		RoleArn                 values
-		DefinitionSubstitutions map[string]values
-	}
-	lambdas := resources[lambda](t, template, "AWS::Lambda::Function")
+	type machine struct{ DefinitionSubstitutions map[string]values }
+	type version struct{ FunctionName values }
+	lambdas, versions := resources[lambda](t, template, "AWS::Lambda::Function"), resources[version](t, template, "AWS::Lambda::Version")
 	for id, m := range resources[machine](t, template, "AWS::StepFunctions::StateMachine") {
 		template.HasOutput(new("StateMachineArn"), object{"Value": object{"Ref": id}})
-		for _, match := range regexp.MustCompile(`\$\{(\w+)\}`).FindAllStringSubmatch(statemachine.Upgrade, -1) {
-			if m.DefinitionSubstitutions[match[1]] == nil {
-				t.Errorf("%s is not substituted", match[0])
-			}
-		}
-		invokable := permissions(t, template, m.RoleArn)["lambda:InvokeFunction"]
 		for _, f := range functions {
-			arn := m.DefinitionSubstitutions[f.placeholder()][0]
-			if lambdas[strings.Trim(arn, "<>")].Description != "stepup: "+f.name || !slices.Contains(invokable, arn) {
-				t.Errorf("${%s} is %s, and the machine may invoke %v", f.placeholder(), arn, invokable)
+			if f.async {
+				continue
+			}
+			target := versions[strings.Trim(m.DefinitionSubstitutions[f.placeholder()][0], "<>")].FunctionName[0]
+			if lambdas[strings.Trim(target, "<>")].Description != "stepup: "+f.name {
+				t.Errorf("${%s} is a version of %s", f.placeholder(), target)
+			}
+			if !permissions(t, template)[machineName].allow(use{action: "lambda:InvokeFunction", resource: target + ":1"}) {
+				t.Errorf("the machine may not invoke an earlier version of %s", f.name)
 			}
 		}
 	}
-	if strings.Contains(string(marshal(t, template.ToJSON())), "arn:aws") {
+}
+
+func TestNoPartitionIsNamed(t *testing.T) {
+	if strings.Contains(string(marshal(t, example(t).ToJSON())), "arn:aws") {
 		t.Error("the template names a partition")
 	}
 }
 
-func TestWhoMayChangeWhat(t *testing.T) {
-	template := synthesize(t)
-	reads := regexp.MustCompile(`^(logs:|rds:(Describe|List|Download))`)
-	writers := map[string]bool{}
-	for _, f := range resources[lambda](t, template, "AWS::Lambda::Function") {
-		name := strings.TrimPrefix(f.Description, "stepup: ")
-		for action, on := range permissions(t, template, f.Role) {
-			if !reads.MatchString(action) {
-				writers[name] = true
-				checkWrite(t, name, action, on)
-			}
-		}
+// A running execution depends on its machine, its role, the functions' versions and the table.
+func TestRedeployReplacesOnlyVersions(t *testing.T) {
+	type resource struct{ Type, DeletionPolicy string }
+	list := func(template assertions.Template) map[string]resource {
+		var parsed struct{ Resources map[string]resource }
+		must(t, json.Unmarshal(marshal(t, template.ToJSON()), &parsed))
+		return parsed.Resources
 	}
-	want := []string{"prepare", "restore-settings", "upgrade-primary", "upgrade-secondary"}
-	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(writers))); diff != "" {
-		t.Errorf("functions that may write (-want +got):\n%s", diff)
+	before, after := list(example(t)), list(assertions.Template_FromStack(define(t, exampleConfig(t), "2"), nil))
+	for id, r := range before {
+		_, kept := after[id]
+		if pinned := r.Type == "AWS::Lambda::Version"; pinned == kept || pinned && !strings.HasPrefix(r.DeletionPolicy, "Retain") {
+			t.Errorf("%s: in the next release's template: %t, with the deletion policy %q", id, kept, r.DeletionPolicy)
+		}
 	}
 }
 
-func checkWrite(t *testing.T, name, action string, on values) {
-	if strings.Contains(action, "Delete") || strings.Contains(action, "*") || slices.Contains(on, "*") {
-		t.Errorf("%s may %s on %v", name, action, on)
+func TestTable(t *testing.T) {
+	example(t).HasResourceProperties(new("AWS::DynamoDB::Table"), object{
+		"TableName":               "stepup-upgrade",
+		"KeySchema":               []object{{"AttributeName": "kind", "KeyType": "HASH"}, {"AttributeName": "name", "KeyType": "RANGE"}},
+		"TimeToLiveSpecification": object{"AttributeName": "expires", "Enabled": true},
+	})
+}
+
+func TestPeopleAreTold(t *testing.T) {
+	template := example(t)
+	for _, metric := range []string{"ExecutionsFailed", "ApproximateNumberOfMessagesVisible"} {
+		template.HasResourceProperties(new("AWS::CloudWatch::Alarm"), object{"MetricName": metric, "Threshold": 1, "AlarmActions": assertions.Match_AnyValue()})
 	}
-	const regionless = "arn:<AWS::Partition>:rds::<AWS::AccountId>:global-cluster:*"
-	if action == "rds:ModifyGlobalCluster" && !slices.Contains(on, regionless) {
-		t.Errorf("%s on %v misses a global database, whose ARN has no region", action, on)
+	template.HasResourceProperties(new("AWS::SNS::TopicPolicy"), object{"PolicyDocument": object{"Statement": assertions.Match_ArrayWith(&[]any{
+		assertions.Match_ObjectLike(&object{"Effect": "Allow", "Principal": object{"Service": "cloudwatch.amazonaws.com"}}),
+	})}})
+	template.HasResourceProperties(new("AWS::Events::Rule"), object{
+		"EventPattern": object{"detail": object{"status": []string{"ABORTED", "TIMED_OUT", "FAILED"}, "stateMachineArn": assertions.Match_AnyValue()}},
+	})
+	template.HasResourceProperties(new("AWS::SNS::Subscription"), object{
+		"Protocol": "email", "Endpoint": "on-call@example.com", "FilterPolicy": object{"status": []string{"failed", "unfinished", "approval-requested"}},
+	})
+}
+
+func TestSchedule(t *testing.T) {
+	example(t).HasResourceProperties(new("AWS::Scheduler::Schedule"), object{
+		"ScheduleExpression": "cron(0 3 ? * SUN *)", "ScheduleExpressionTimezone": "Europe/Paris", "FlexibleTimeWindow": object{"Mode": "OFF"},
+		"Target": object{
+			"Input":            `{"database":"orders","targetVersion":"latest-minor","scheduledTime":"<aws.scheduler.scheduled-time>"}`,
+			"RetryPolicy":      object{"MaximumEventAgeInSeconds": 600},
+			"DeadLetterConfig": assertions.Match_AnyValue(),
+		},
+	})
+	delivered := strings.Replace(exampleConfig(t).Schedules[0].input, "<aws.scheduler.scheduled-time>", "2026-03-22T02:00:00Z", 1)
+	if request, err := upgrade.ParseRequest([]byte(delivered)); err != nil || request.ScheduledTime.IsZero() {
+		t.Errorf("%s is read as %+v, %v", delivered, request, err)
 	}
-	notOurs := func(arn string) bool { return !strings.HasSuffix(arn, ":stepup-*") }
-	if (strings.Contains(action, "Tags") || strings.HasSuffix(action, "Group")) && slices.ContainsFunc(on, notOurs) {
-		t.Errorf("%s may %s on what stepup did not create: %v", name, action, on)
+}
+
+func TestGitHubTrust(t *testing.T) {
+	type role struct {
+		Description              string
+		AssumeRolePolicyDocument struct{ Statement []statement }
+	}
+	pinned := synthesize(t, config{GitHub: &github{Repository: "example/databases", OwnerID: 12, RepositoryID: 34, Branch: "main"}})
+	for _, c := range []struct {
+		template assertions.Template
+		subject  string
+		want     []string
+	}{
+		{example(t), "repo:example/databases:pull_request", []string{"plan"}},
+		{example(t), "repo:example/databases:environment:production", []string{"plan", "run"}},
+		{example(t), "repo:example@12/databases@34:environment:production", []string{"plan", "run"}},
+		{example(t), "repo:example/databases:ref:refs/heads/main", nil},
+		{example(t), "repo:example@12/databases-old@35:environment:production", nil},
+		{pinned, "repo:example@12/databases@34:ref:refs/heads/main", []string{"plan", "run"}},
+		{pinned, "repo:example@12/databases@34:ref:refs/heads/main2", nil},
+		{pinned, "repo:example@12/databases@35:ref:refs/heads/main", nil},
+	} {
+		trusted := map[string]bool{}
+		for _, r := range resources[role](t, c.template, "AWS::IAM::Role") {
+			trust := r.AssumeRolePolicyDocument.Statement[0]
+			claims := facts{githubIssuer + ":sub": {c.subject}, githubIssuer + ":aud": {"sts.amazonaws.com"}}
+			if trust.Action[0] == "sts:AssumeRoleWithWebIdentity" && trust.Condition.holds(claims) {
+				trusted[strings.TrimPrefix(r.Description, "stepup: ")] = true
+			}
+		}
+		if diff := cmp.Diff(c.want, slices.Sorted(maps.Keys(trusted))); diff != "" {
+			t.Errorf("roles for %s (-want +got):\n%s", c.subject, diff)
+		}
 	}
 }
 
 func TestUnbuiltFunctionsAreExplained(t *testing.T) {
-	if _, err := newStack(newApp(t), t.TempDir()); err == nil || !strings.Contains(err.Error(), "make functions") {
+	if _, err := newStack(newApp(t), config{}, t.TempDir()); err == nil || !strings.Contains(err.Error(), "make functions") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -10,31 +10,36 @@ import (
 // overlaps an attempt that is still running.
 const timeoutMargin = 10
 
+// defaultTimeout is for a function whose Task, if it has one, sets no fixed time.
+const defaultTimeout = 120
+
 // functionTimeouts reads each function's timeout, in seconds and by placeholder, off the
-// definition, so that the two cannot drift apart.
-func functionTimeouts(definition string) (map[string]int, error) {
-	var machine struct {
-		States map[string]struct {
-			Type           string
-			TimeoutSeconds int
-			Parameters     struct{ FunctionName string }
-		}
-	}
-	if err := json.Unmarshal([]byte(definition), &machine); err != nil {
-		return nil, fmt.Errorf("reading the definition: %w", err)
-	}
+// definitions, so that the two cannot drift apart.
+func functionTimeouts(workflows ...workflow) (map[string]int, error) {
 	timeouts := map[string]int{}
-	for name, state := range machine.States {
-		if state.Type != "Task" {
-			continue
+	for _, w := range workflows {
+		var machine struct {
+			States map[string]struct {
+				TimeoutSeconds     int
+				TimeoutSecondsPath string
+				Parameters         struct{ FunctionName string }
+			}
 		}
-		seconds := state.TimeoutSeconds - timeoutMargin
-		if seconds < 1 {
-			return nil, fmt.Errorf("the Task %s needs a TimeoutSeconds above %d", name, timeoutMargin)
+		if err := json.Unmarshal([]byte(w.definition), &machine); err != nil {
+			return nil, fmt.Errorf("reading the definition of %s: %w", w.name, err)
 		}
-		placeholder := strings.Trim(state.Parameters.FunctionName, "${}")
-		if other, shared := timeouts[placeholder]; !shared || seconds < other {
-			timeouts[placeholder] = seconds
+		for name, state := range machine.States {
+			placeholder := strings.Trim(state.Parameters.FunctionName, "${}")
+			if placeholder == "" || state.TimeoutSecondsPath != "" {
+				continue
+			}
+			seconds := state.TimeoutSeconds - timeoutMargin
+			if seconds < 1 {
+				return nil, fmt.Errorf("the Task %s needs a TimeoutSeconds above %d", name, timeoutMargin)
+			}
+			if other, shared := timeouts[placeholder]; !shared || seconds < other {
+				timeouts[placeholder] = seconds
+			}
 		}
 	}
 	return timeouts, nil

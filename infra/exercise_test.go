@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/stepup-rds/stepup/internal/deployed"
+	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// An exercise is a scenario run by the deployed wiring, each function with a client of its own.
+type exercise struct {
+	*recorder
+	t        *testing.T
+	scenario simulator.Scenario
+	clock    *local.VirtualClock
+	// before, if set, is called ahead of each invocation.
+	before func(function string, s upgrade.State)
+	// repeat has each upgrade step run twice, half an hour apart, as if its first reply were lost.
+	repeat bool
+	// last is the state as the last step was given it.
+	last upgrade.State
+}
+
+// bystander makes the calls that are the test's own.
+const bystander = "the test"
+
+func newExercise(t *testing.T, document []byte, uses ledger) *exercise {
+	scenario, err := simulator.Parse(document)
+	must(t, err)
+	if scenario.Date.IsZero() {
+		scenario.Date = time.Date(2026, time.May, 12, 9, 0, 0, 0, time.UTC)
+	}
+	scenario.Region = homeRegion
+	clock := local.NewVirtualClock(scenario.Date)
+	rds, err := simulator.New(scenario, clock.Now)
+	must(t, err)
+	return &exercise{recorder: &recorder{rds: rds, uses: uses, items: map[[2]string]json.RawMessage{}}, t: t, scenario: scenario, clock: clock}
+}
+
+func (e *exercise) access(role string) aws.Config {
+	return local.SimulatedConfig(e.scenario, e.as(role))
+}
+
+func (e *exercise) workflow(role string) *steps.Workflow {
+	settings := deployed.Settings{Table: tableName, Topic: arnOf("sns", homeRegion, topicName), Policy: config{}.policy()}
+	return deployed.New(e.access(role), settings, e.clock.Now, io.Discard)
+}
+
+// optIn plans as the CI roles do, and tags what the plan asks for and no more. So the policies are
+// also held to the plan's idea of what needs the tag.
+func (e *exercise) optIn() {
+	request, err := upgrade.ParseRequest(e.scenario.Request)
+	must(e.t, err)
+	_, err = e.workflow("run").Plan(e.t.Context(), request)
+	must(e.t, err)
+	plan, err := e.workflow("plan").Plan(e.t.Context(), request)
+	must(e.t, err)
+	for _, finding := range plan.Findings {
+		for _, db := range e.rds.Databases() {
+			if finding.Code == upgrade.NotManaged && slices.Contains(finding.Objects, db.ID) {
+				region := db.Region
+				if db.Kind == simulator.KindGlobalCluster {
+					region = homeRegion
+				}
+				must(e.t, e.workflow(bystander).RDS.Tag(e.t.Context(), region, db.ARN, map[string]string{upgrade.ManagedTag: "true"}))
+			}
+		}
+	}
+}
+
+// run executes the scenario's request, approving its plan if asked, and checks its outcome.
+func (e *exercise) run(name string) {
+	answers := &store.Store{Table: new(store.Memory), Now: e.clock.Now}
+	runner := local.Runner{Handlers: map[string]steps.Handler{}, Clock: e.clock, Store: answers}
+	for _, f := range functions {
+		handler := e.workflow(f.name).Handlers()[f.placeholder()]
+		runner.Handlers[f.placeholder()] = func(ctx context.Context, payload []byte) ([]byte, error) {
+			var s upgrade.State
+			if json.Unmarshal(payload, &s) == nil && s.Database.ARN != "" {
+				e.last = s
+			}
+			if e.before != nil {
+				e.before(f.name, s)
+			}
+			if e.repeat && strings.HasPrefix(f.name, "upgrade-") {
+				_, err := handler(ctx, payload)
+				must(e.t, errors.Join(err, e.clock.Sleep(ctx, 30*time.Minute)))
+			}
+			output, err := handler(ctx, payload)
+			if f.name == "request-approval" {
+				approval, _, _ := e.workflow(bystander).Store.Approval(ctx, name)
+				must(e.t, answers.Decide(ctx, approval.Token, upgrade.Decision{Approved: true, PlanID: approval.Plan.PlanID, By: "a test"}))
+			}
+			return output, err
+		}
+	}
+	ending, err := runner.Run(e.t.Context(), name, e.scenario.Request)
+	must(e.t, err)
+	if got, want := string(ending.Result.Outcome), e.scenario.Expect.Outcome; got != want {
+		e.t.Errorf("the run ended %s, want %s: %+v", got, want, ending.Result.Findings.Blockers())
+	}
+}
+
+func executionARN(name string) string {
+	return arnOf("states", homeRegion, "execution:"+machineName+":"+name)
+}
+
+// leaveLock puts the database's lock in the name of an execution that has ended.
+func (e *exercise) leaveLock(database string) {
+	locks := e.workflow(bystander).Store
+	locks.Running = func(context.Context, string) (bool, error) { return false, nil }
+	must(e.t, locks.Hold(e.t.Context(), store.Lease{Database: database, Owner: upgrade.Execution{ID: executionARN("ended"), Name: "ended"}}))
+}
+
+// resetGroup attaches a default group behind the run's back.
+func (e *exercise) resetGroup(ref upgrade.Ref, kind upgrade.GroupKind, name string) {
+	must(e.t, e.workflow(bystander).RDS.Modify(e.t.Context(), ref, rdsclient.Change{Groups: map[upgrade.GroupKind]string{kind: name}}))
+}
+
+// crash reports the last run's state as if the execution had crashed or been aborted, both there
+// and before its first step had returned.
+func (e *exercise) crash() {
+	ctx := e.t.Context()
+	known := e.last
+	known.Execution, known.Completed = upgrade.Execution{ID: executionARN("aborted"), Name: "aborted"}, false
+	must(e.t, e.workflow(bystander).Store.SaveState(ctx, &known))
+	for _, name := range []string{"aborted", "unrecorded"} {
+		must(e.t, e.workflow(bystander).Store.Hold(ctx, store.Lease{Database: known.Database.ARN, Owner: upgrade.Execution{ID: executionARN(name), Name: name}}))
+		must(e.t, e.workflow(abortReporter).ReportAbort(ctx, steps.Closure{ExecutionARN: executionARN(name), Name: name, Status: "ABORTED"}))
+	}
+	for _, s := range []upgrade.State{known, {Execution: known.Execution}} {
+		s.Crash = &upgrade.Crash{Error: "Lambda.Unknown"}
+		_, err := e.workflow("report").Report(ctx, marshal(e.t, s))
+		must(e.t, err)
+	}
+}
+
+// steer makes the calls of run --detach, watch, cancel, history and approve.
+func (e *exercise) steer() {
+	ctx := e.t.Context()
+	connect := func(role string) *execution.Client {
+		client, err := execution.Connect(ctx, e.access(role), arnOf("states", homeRegion, "stateMachine:"+machineName))
+		must(e.t, err)
+		return client
+	}
+	run, approve := connect("run"), connect("approve")
+	must(e.t, run.Start(ctx, "first", e.scenario.Request))
+	for _, watcher := range []*execution.Client{run, approve} {
+		_, err := watcher.Follow(ctx, "first", func([]byte) {})
+		must(e.t, err)
+		_, err = watcher.Store().Run(ctx, "first") // what Follow falls back on after 90 days
+		must(e.t, err)
+	}
+	must(e.t, run.Store().Cancel(ctx, "first", "a test"))
+	_, err := run.Store().Leases(ctx)
+	must(e.t, err)
+	must(e.t, run.Store().History(ctx, func(upgrade.Brief) bool { return true }))
+	_, _, err = approve.Store().Approval(ctx, "first")
+	must(e.t, err)
+	must(e.t, approve.Decide(ctx, "token", upgrade.Decision{Approved: true}))
+	must(e.t, connect("schedules").Start(ctx, "second", e.scenario.Request))
+}
