@@ -169,9 +169,21 @@ func checkRerun(r *Record, complain complaint) {
 		// There is no success until a person has replaced the replica, so the rest has to be done.
 		done = r.shortfall(e.After, abandoned...) == "" && len(r.lostSettings(e.After)) == 0
 	}
-	if r.Case.Obstacle == "" && e.Outcome() != want && !done {
+	if r.obstacle() == "" && e.Outcome() != want && !done {
 		complain("%s ended %s, and should end %s: %s", e.Name, e.Outcome(), want, e.summary())
 	}
+}
+
+// obstacle says what, if anything, only a person can clear.
+func (r *Record) obstacle() string {
+	// No call upgrades such a replica by itself: it has to be made anew.
+	if slices.ContainsFunc(r.Last.Upgrades, func(u simulator.Upgrade) bool {
+		replica, _ := r.Last.database(u.Resource)
+		return replica.Source != "" && u.Via == replica.Source && miscarried(u)
+	}) {
+		return "RDS failed to take a replica along"
+	}
+	return r.Case.Obstacle
 }
 
 func (e *Execution) summary() string {

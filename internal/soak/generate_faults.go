@@ -44,9 +44,12 @@ var stateNames = sync.OnceValue(func() []string {
 })
 
 func (d *draft) faults() {
-	d.Deployed = d.sometimes(60, "run: deployed")
+	d.Deployed = d.chance(50)
 	for range oneOf(d, 0, 1, 1, 2, 2, 3, 4) {
 		d.Faults = append(d.Faults, d.fault(oneOf(d, faultKinds...)))
+	}
+	if d.Deployed {
+		d.trait("run: deployed")
 	}
 }
 
@@ -77,6 +80,7 @@ func (d *draft) fault(kind FaultKind) Fault {
 			f.Call, f.After = oneOf(d, at.writes...), oneOf(d, 0, 0, 0, 1)
 		}
 	case Cancel, AbortInFlight:
+		d.Deployed = d.Deployed || kind == AbortInFlight
 		if f.Call, f.After = "store", d.IntN(4); onWrite {
 			f.Call, f.After = oneOf(d, at.writes...), 0
 		}

@@ -116,6 +116,9 @@ func (d *draft) obstacles() {
 	hasMinor := !d.major() || d.from == 0
 	switch {
 	case d.Want != upgrade.Upgraded && d.Want != upgrade.Planned:
+	case b.PendingSurvivesFailure && len(d.Scenario.Faults.Upgrades) > 0 &&
+		slices.ContainsFunc(d.Scenario.Happenings, func(h simulator.Happening) bool { return h.AutoMinor != "" }):
+		d.Obstacle = "someone else's failed minor may stay pending"
 	case d.global() && d.clusters[1].Headless && (!b.HeadlessAccepted || d.engine.name == auroraMySQL.name && hasMinor):
 		d.Obstacle = "a secondary has no instance"
 	case d.global() && d.engine.name == auroraMySQL.name && b.MySQLGlobalMinors == "none" && hasMinor:

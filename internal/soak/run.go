@@ -50,7 +50,7 @@ func (w *world) execute(request upgrade.Request) *Execution {
 	e.Ending, w.running[local.ExecutionID(e.Name)] = ending.Ending, false
 	if err == nil {
 		e.Result = &ending.Result
-	} else if w.Case.Deployed && !r.vanished {
+	} else if w.Case.Deployed && !r.vanished && !e.met(AbortInFlight) {
 		r.reportAbort()
 	}
 

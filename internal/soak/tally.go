@@ -55,8 +55,8 @@ func (t Tally) Add(r *Record) {
 	for _, u := range r.Last.Upgrades {
 		names = append(names, "upgrade: "+string(u.Outcome))
 	}
-	if r.Case.Obstacle != "" {
-		names = append(names, "rerun excused: "+r.Case.Obstacle)
+	if obstacle := r.obstacle(); obstacle != "" {
+		names = append(names, "rerun excused: "+obstacle)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {

@@ -1,0 +1,57 @@
+package soak
+
+import (
+	"testing"
+
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// Each test here is the smallest form of a kind of bug that the seeds have found.
+
+// handWritten returns a case whose scenario's request names an exact version.
+func handWritten(t *testing.T, scenario string, faults ...Fault) Case {
+	t.Helper()
+	s, err := simulator.Parse([]byte("formatVersion: 1" + scenario))
+	if err != nil {
+		t.Fatal(err)
+	}
+	request, err := upgrade.ParseRequest(s.Request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Date = epoch
+	return Case{Scenario: s, Request: request, Want: upgrade.Upgraded, Goal: request.TargetVersion, Faults: faults, Deployed: true}
+}
+
+// keepsPromises fails the test on any violation, or if a fault that it relies on has not struck.
+func keepsPromises(t *testing.T, c Case) {
+	t.Helper()
+	r := play(t, c)
+	for _, f := range c.Faults {
+		if !r.Executions[0].met(f.Kind) {
+			t.Errorf("no fault of the kind %q struck", f.Kind)
+		}
+	}
+	for _, v := range Check(r) {
+		t.Error(v)
+	}
+	if t.Failed() {
+		r.Trace = where(r.Trace, func(l Line) bool { return !l.Read })
+		t.Log(r)
+	}
+}
+
+func TestApplyingAQueuedTargetTwiceIsNoRefusal(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", pending: {version: "8.0.44"}}]
+request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
+		Fault{Kind: KillAfter, State: "UpgradePrimary", Call: "Modify"}))
+}
+
+func TestALambdaThatOutlivesItsExecutionLeavesTheReportAlone(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40"}]
+request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
+		Fault{Kind: AbortInFlight, State: "PollStatus", Call: "store"}))
+}
