@@ -8,3 +8,9 @@ import _ "embed"
 //
 //go:embed upgrade.asl.json
 var Upgrade string
+
+// Fleet is the definition that upgrades many databases in waves. Its placeholders are like
+// Upgrade's, but for ${UpgradeMachine}, which stands for the machine that Upgrade defines.
+//
+//go:embed fleet.asl.json
+var Fleet string

@@ -113,8 +113,11 @@ func (s *Store) SaveState(ctx context.Context, state *upgrade.State) error {
 
 // SaveResult records how a run ended, and lists it in the history.
 func (s *Store) SaveResult(ctx context.Context, result upgrade.Result) error {
-	listed := Key{kindHistory, result.StartedAt.UTC().Format(time.RFC3339) + " " + result.Execution}
-	return errors.Join(put(ctx, s, Key{kindRun, result.Execution}, Run{Result: &result}, nil), put(ctx, s, listed, result.Brief(), nil))
+	return errors.Join(put(ctx, s, Key{kindRun, result.Execution}, Run{Result: &result}, nil), s.list(ctx, result))
+}
+
+func (s *Store) list(ctx context.Context, result upgrade.Result) error {
+	return put(ctx, s, Key{kindHistory, result.StartedAt.UTC().Format(time.RFC3339) + " " + result.Execution}, result.Brief(), nil)
 }
 
 // Run returns the record of an execution, by name. Both its fields are nil if there is none.

@@ -1,0 +1,128 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// A Lane is the state of one iteration of the Map, which upgrades one database after another.
+// That takes 13 events a database, where an iteration for each would take 22.
+type Lane struct {
+	Place Place         `json:"lane"`
+	Next  upgrade.Stage `json:"next,omitempty"`
+	// Name and Request are those of the child execution to run.
+	Name    string           `json:"name,omitempty"`
+	Request *upgrade.Request `json:"request,omitempty"`
+	// Ended is set by the definition: the child's description, or what a Catch records.
+	Ended *ChildEnding `json:"ended,omitempty"`
+}
+
+// A Place says where a lane stands.
+type Place struct {
+	Fleet  string `json:"fleet"`
+	Number int    `json:"number"`
+	Turn   int    `json:"turn"`
+	// Entry is the one whose child execution the lane has been given.
+	Entry int `json:"entry"`
+}
+
+// A ChildEnding is what Step Functions says of a child execution: its output, or why there is none.
+type ChildEnding struct {
+	Output *upgrade.Result
+	upgrade.Crash
+}
+
+// NextDatabase records how a lane's last database ended, and gives it the next unless the fleet has stopped.
+func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
+	place := l.Place
+	var ended fleet.Entry
+	if l.Ended != nil {
+		result, err := w.childResult(ctx, l.Name, *l.Ended)
+		if err == nil {
+			ended, err = w.Store.RecordEntry(ctx, place.Fleet, place.Entry, result)
+		}
+		if err != nil {
+			return l, err
+		}
+	}
+	by, err := w.Store.CancelledBy(ctx, place.Fleet)
+	if err != nil {
+		return l, err
+	}
+	run, err := w.Store.UpdateFleet(ctx, place.Fleet, func(run *fleet.Run) {
+		if by != "" {
+			run.Cancel(by)
+		}
+		run.Advance(place.Number, place.Turn, ended, w.Now())
+	})
+	if err != nil {
+		return l, err
+	}
+	slot := run.Lanes[place.Number]
+	place.Turn, place.Entry = slot.Turn, slot.Entry
+	if !slot.Busy {
+		return Lane{Place: place, Next: upgrade.ToReport}, w.callOff(ctx, run)
+	}
+	entries, err := w.Store.Entries(ctx, place.Fleet, slot.Entry, slot.Entry+1)
+	if err != nil {
+		return l, err
+	}
+	l = Lane{Place: place, Next: toDatabase, Name: run.ChildName(slot.Entry, entries[0]), Request: new(run.Request(entries[0]))}
+	// A cancel writes its flag and then looks for children, and this does the reverse, so one sees the other.
+	if by, err = w.Store.CancelledBy(ctx, place.Fleet); by != "" {
+		err = w.Store.Cancel(ctx, l.Name, by)
+	}
+	return l, err
+}
+
+// callOff cancels those children of a stopped fleet that have yet to pass a gate. They count as
+// running, but would begin their upgrades hours or days after the halt.
+func (w Workflow) callOff(ctx context.Context, run *fleet.Run) error {
+	if request := run.File.RequestOf(run.Wave - 1); !run.Stopped() || request.Window == "" && !request.Approval {
+		return nil
+	}
+	children, err := Children(ctx, w.Store, run)
+	for _, name := range children {
+		child, readErr := w.Store.Run(ctx, name)
+		if s := child.State; readErr == nil && child.Result == nil && (s == nil || !s.Prepared && !s.Changed()) {
+			readErr = w.Store.Cancel(ctx, name, "The halted "+run.File.Title())
+		}
+		err = cmp.Or(err, readErr)
+	}
+	return err
+}
+
+// childResult finds a child's result: as its output; else in the store; else abridged, inside the
+// cause of its failure. One that has none is judged from its last state.
+func (w Workflow) childResult(ctx context.Context, name string, ending ChildEnding) (upgrade.Result, error) {
+	if ending.Output != nil {
+		return *ending.Output, nil
+	}
+	child, err := w.Store.Run(ctx, name)
+	if err != nil {
+		return upgrade.Result{}, err
+	} else if child.Result != nil {
+		return *child.Result, nil
+	}
+	var described struct{ Status, Error, Cause string }
+	var abridged upgrade.Result
+	if json.Unmarshal([]byte(ending.Cause), &described) == nil && json.Unmarshal([]byte(described.Cause), &abridged) == nil && abridged.Outcome != "" {
+		return abridged, nil
+	}
+	if described.Status != "" {
+		ending.Crash = *upgrade.CrashOf(described.Status, described.Error, described.Cause)
+	}
+	if child.State != nil {
+		child.State.Crash = &ending.Crash
+		return progress.Conclude(child.State, w.Now()), nil
+	}
+	unknown := upgrade.Block(upgrade.StepCrashed, name, fmt.Sprintf("The execution left no result (%s): %.500s", ending.Error, ending.Cause),
+		"Run the same file again: it reads the live state and carries on.")
+	return upgrade.Result{Outcome: upgrade.Unfinished, Summary: unknown.Summary, Findings: upgrade.Findings{unknown}, Execution: name, FinishedAt: w.Now()}, nil
+}

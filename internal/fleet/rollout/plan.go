@@ -1,0 +1,195 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+const (
+	// planners is how many databases are planned at once. All of an account's tools share RDS's rate limit.
+	planners = 4
+	// throttledWait lets that limit refill, so that the next round is worth its nine events.
+	throttledWait = time.Minute
+)
+
+// PlanFleet selects the databases and pins their targets, and on each later call plans a page of
+// them. It changes nothing in RDS. A file whose planId still holds has been planned already.
+func (w Workflow) PlanFleet(ctx context.Context, s State) (State, error) {
+	if s.Input != nil {
+		return w.begin(ctx, s)
+	}
+	run, err := w.load(ctx, s.Execution.Name)
+	if err != nil {
+		return s, err
+	}
+	page := s.Planned / fleet.PageSize
+	end := min((page+1)*fleet.PageSize, run.Size())
+	entries, err := w.Store.Entries(ctx, s.Execution.Name, page*fleet.PageSize, end)
+	if err != nil {
+		return s, err
+	}
+	planned, err := w.survey(ctx, run, entries)
+	if err != nil && (planned == 0 || !passing(err)) {
+		return s, err
+	}
+	if s.WaitSeconds = int(throttledWait.Seconds()); err == nil {
+		s.WaitSeconds, s.Planned = 0, end
+	}
+	if err := w.Store.SaveEntries(ctx, s.Execution.Name, page, entries); err != nil || s.Planned < run.Size() {
+		s, saveErr := w.save(ctx, run, s, upgrade.ToWait)
+		return s, cmp.Or(err, saveErr)
+	}
+	if entries, err = w.Store.Entries(ctx, s.Execution.Name, 0, run.Size()); err != nil {
+		return s, err
+	}
+	if run.CheckPlans(entries); run.File.DryRun {
+		return w.save(ctx, run, s, upgrade.ToReport)
+	}
+	return w.save(ctx, run, s, toWave)
+}
+
+func (w Workflow) begin(ctx context.Context, s State) (State, error) {
+	run := &fleet.Run{Execution: s.Execution, StartedAt: w.Now()}
+	file, err := fleet.Parse(s.Input)
+	if s.Input = nil; err != nil {
+		run.Findings = fleet.Malformed(err)
+		return w.save(ctx, run, s, upgrade.ToReport)
+	}
+	// Listing takes a while, and whoever watches or cancels needs to find the run meanwhile.
+	run.File.Name, run.File.TargetVersion = file.Name, file.TargetVersion
+	if err := w.Store.SaveFleet(ctx, run); err != nil {
+		return s, err
+	}
+	run.File, run.Key = file, file.Key(w.RDS.Region())
+	if !file.DryRun {
+		if err := w.hold(ctx, run); err != nil || run.Stopped() {
+			s, saveErr := w.save(ctx, run, s, upgrade.ToReport)
+			return s, cmp.Or(err, saveErr)
+		}
+	}
+	if file.Window == "" {
+		run.Findings.Add(plan.Timing(file.Request, upgrade.Database{Ref: upgrade.Ref{ID: file.Title()}}, run.StartedAt)...)
+	}
+	if run.Memory, err = w.Store.Memory(ctx, run.Key); err != nil {
+		return s, err
+	}
+	entries, err := w.enrol(ctx, run)
+	if err == nil {
+		err = w.Store.SaveEntries(ctx, s.Execution.Name, 0, entries)
+	}
+	if err != nil {
+		return s, err
+	} else if file.PlanID != "" && !file.DryRun {
+		return w.save(ctx, run, s, toWave)
+	}
+	return w.save(ctx, run, s, upgrade.ToWait)
+}
+
+// enrol selects the run's databases from a few listings, and pins their targets.
+func (w Workflow) enrol(ctx context.Context, run *fleet.Run) ([]fleet.Entry, error) {
+	file, seen := run.File, map[string][]upgrade.Database{}
+	reach := file.Reach(w.RDS.Region())
+	for _, role := range slices.Sorted(maps.Keys(reach)) {
+		census := w.RDS.As(role).Census(ctx, reach[role])
+		for region, err := range census.Unread {
+			// A region that only some relative is in matters to that database alone, whose own plan will say so.
+			if slices.Contains(reach[role], region) || passing(err) {
+				return nil, err
+			}
+		}
+		seen[role] = census.Databases
+	}
+	selection, findings := fleet.Select(file, w.RDS.Region(), seen)
+	catalogues, err := w.catalogues(ctx, file, selection)
+	if err != nil {
+		return nil, err
+	}
+	run.Findings.Add(findings.Fit(32 << 10)...)
+	entries, pins := fleet.Enrol(file, selection, catalogues, run.Memory.Pins)
+	run.Admit(entries, pins)
+	return entries, nil
+}
+
+// catalogues reads each engine's versions once for each region.
+func (w Workflow) catalogues(ctx context.Context, file fleet.File, selection fleet.Selection) (fleet.Catalogues, error) {
+	catalogues := fleet.Catalogues{}
+	for i, databases := range selection {
+		rds := w.RDS.As(file.RequestOf(i).RoleARN)
+		for _, db := range databases {
+			if catalogues[db.Engine] == nil {
+				catalogues[db.Engine] = map[string]version.Catalogue{}
+			}
+			for _, region := range db.Regions() {
+				if catalogues[db.Engine][region] != nil || plan.Unsupported(db).Blocked() {
+					continue
+				}
+				var err error
+				if catalogues[db.Engine][region], err = rds.Catalogue(ctx, region, db.Engine); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return catalogues, nil
+}
+
+// survey plans the entries that have no plan yet, until one cannot be read, and counts those that it has planned.
+func (w Workflow) survey(ctx context.Context, run *fleet.Run, entries []fleet.Entry) (planned int, err error) {
+	before := fleet.Count(entries)[fleet.NotStarted]
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(planners)
+	for i, e := range entries {
+		if e.Outcome != fleet.NotStarted {
+			continue
+		}
+		group.Go(func() error {
+			if failed.Err() != nil {
+				return failed.Err()
+			}
+			result, err := w.Workflow.Plan(ctx, run.Request(e))
+			if err == nil {
+				entries[i].Record(result)
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	return before - fleet.Count(entries)[fleet.NotStarted], err
+}
+
+// Plan plans a fleet outside any execution, and writes nothing. After an error it calls pause with
+// the number of failures since it last got further, and tries again unless that returns an error.
+func (w Workflow) Plan(ctx context.Context, file fleet.File, memory fleet.Memory, pause func(err error, failures int) error) (fleet.Result, error) {
+	run := &fleet.Run{StartedAt: w.Now(), File: file, Key: file.Key(w.RDS.Region()), Memory: memory}
+	entries, err := w.enrol(ctx, run)
+	for failures := 1; err != nil; failures++ {
+		if err := pause(err, failures); err != nil {
+			return fleet.Result{}, err
+		}
+		entries, err = w.enrol(ctx, run)
+	}
+	for failures := 1; !run.Stopped(); failures++ {
+		planned, err := w.survey(ctx, run, entries)
+		if err == nil {
+			run.CheckPlans(entries)
+			break
+		} else if planned > 0 {
+			failures = 1
+		}
+		if err := pause(err, failures); err != nil {
+			return fleet.Result{}, err
+		}
+	}
+	run.FinishedAt = w.Now()
+	return run.Result(entries), nil
+}

@@ -1,0 +1,139 @@
+// Package rollout holds the handlers of the fleet's workflow. They read and write; package fleet decides.
+//
+// An execution carries little more than its name. Its databases and their outcomes are in the
+// store, so that the size of a fleet weighs on no payload.
+package rollout
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda/messages"
+
+	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// A Workflow is the handlers with what they depend on, which is what one database's do.
+type Workflow struct {
+	*steps.Workflow
+	// Tell, if set, is given each fleet's ending.
+	Tell func(context.Context, fleet.Result) error
+}
+
+// Handlers returns the handlers by their placeholders in the definition.
+func (w Workflow) Handlers() map[string]steps.Handler {
+	return map[string]steps.Handler{
+		"PlanFleet":    Handler(w.PlanFleet),
+		"StartWave":    Handler(w.StartWave),
+		"NextDatabase": Handler(w.NextDatabase),
+		"CheckWave":    Handler(w.CheckWave),
+		"ReportFleet":  Handler(w.ReportFleet),
+	}
+}
+
+// The stages that a handler can send a fleet to, besides upgrade.ToWait and upgrade.ToReport.
+const (
+	toWave     upgrade.Stage = "wave"
+	toLanes    upgrade.Stage = "lanes"
+	toDatabase upgrade.Stage = "database"
+)
+
+// State is what the handlers outside the Map take and return.
+type State struct {
+	Execution upgrade.Execution `json:"execution"`
+	// Input is the execution's input, until its databases have been selected.
+	Input       json.RawMessage `json:"input,omitempty"`
+	Next        upgrade.Stage   `json:"next"`
+	WaitSeconds int             `json:"waitSeconds"`
+	// Planned counts the entries that planning has got past.
+	Planned int `json:"planned,omitempty"`
+	// Wave is the wave in hand, counted from 1.
+	Wave int `json:"wave,omitempty"`
+	// Lanes is the Map's items, and then its result.
+	Lanes []Lane `json:"lanes,omitempty"`
+	// Crash is set by the definition when a handler has failed for good.
+	Crash *upgrade.Crash `json:"crash,omitempty"`
+}
+
+// Handler is the edge of every handler. What may pass is named for the definition's Retry, and the
+// rest for its Catch.
+func Handler[In, Out any](handle func(context.Context, In) (Out, error)) steps.Handler {
+	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		var in In
+		var out Out
+		err := json.Unmarshal(payload, &in)
+		if err == nil {
+			out, err = handle(ctx, in)
+		}
+		if err == nil {
+			return json.Marshal(out)
+		}
+		name := steps.Fatal
+		if passing(err) {
+			name = steps.Transient
+		}
+		return nil, messages.InvokeResponse_Error{Type: name, Message: rdsclient.Explain(err)}
+	}
+}
+
+func passing(err error) bool {
+	class := rdsclient.Classify(err)
+	return class.Passing() || errors.Is(err, store.ErrUnavailable) && class != rdsclient.Denied
+}
+
+// load returns an execution's run, stopped if someone has cancelled it.
+func (w Workflow) load(ctx context.Context, name string) (*fleet.Run, error) {
+	run, err := w.Store.Fleet(ctx, name)
+	if err != nil {
+		return nil, err
+	} else if run == nil {
+		return nil, fmt.Errorf("the store has no fleet %s", name)
+	}
+	by, err := w.Store.CancelledBy(ctx, name)
+	if by != "" {
+		run.Cancel(by)
+	}
+	return run, err
+}
+
+// save records the run, and sends the execution on to next unless it has stopped.
+func (w Workflow) save(ctx context.Context, run *fleet.Run, s State, next upgrade.Stage) (State, error) {
+	if s.Next = next; run.Stopped() {
+		s.Next = upgrade.ToReport
+	}
+	w.Log.InfoContext(ctx, "step done", "execution", s.Execution.Name, "wave", run.Wave, "next", s.Next)
+	return s, w.Store.SaveFleet(ctx, run)
+}
+
+// leaseLasts matters only where the holder's execution cannot be asked after. A database's own lease is the last word.
+const leaseLasts = 24 * time.Hour
+
+// hold takes or renews the lease on the fleet, so that two runs of one file do not double its pace.
+// If another run has it, it adds the blocker.
+func (w Workflow) hold(ctx context.Context, run *fleet.Run) error {
+	lease := store.Lease{Database: leaseName(run), Owner: run.Execution, Since: run.StartedAt, Until: w.Now().Add(leaseLasts)}
+	if scheduled := run.File.ScheduledTime; !scheduled.IsZero() {
+		lease.Delivery = store.Delivery{Time: scheduled, Execution: run.Execution.Name}
+	}
+	err := w.Store.Hold(ctx, lease)
+	if held, ok := errors.AsType[store.HeldError](err); ok {
+		run.Findings.Add(upgrade.Block(upgrade.Locked, run.File.Title(), fmt.Sprintf("Another run is at work on this fleet: %v.", held),
+			fmt.Sprintf("Follow it with 'stepup watch %s', or stop it with 'stepup cancel %[1]s'.", held.Holder.Owner.Name), held.Holder.Owner.Name))
+		return nil
+	}
+	if duplicate, ok := errors.AsType[store.DuplicateError](err); ok {
+		run.Findings.Add(upgrade.Block(upgrade.DuplicateDelivery, run.File.Title(), fmt.Sprintf("The schedule has delivered this fleet twice: %v.", duplicate),
+			"Nothing.", duplicate.First.Execution))
+		return nil
+	}
+	return err
+}
+
+func leaseName(run *fleet.Run) string { return "fleet " + run.Key }
