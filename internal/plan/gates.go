@@ -75,16 +75,17 @@ func Unmanaged(db upgrade.Database, p upgrade.Plan) upgrade.Findings {
 			commands = append(commands, fmt.Sprintf("aws rds add-tags-to-resource --region %s --resource-name %s --tags Key=%s,Value=true", ref.Region, shellWord(ref.ARN), upgrade.ManagedTag))
 		}
 	}
-	changed, global := map[string]bool{}, false
+	changed, global, whole := map[string]bool{}, false, false
 	for _, step := range p.Steps {
 		changed[step.Member.ARN], global = true, global || step.Call == upgrade.ModifyGlobalCluster
+		whole = whole || step.Action == upgrade.SwitchOver
 	}
-	if global {
+	if db.Kind == upgrade.KindGlobal && (global || whole) {
 		need(db.Ref, db.Tags)
 	}
 	for _, m := range db.Members {
 		for _, n := range m.Nodes() {
-			if changed[m.ARN] {
+			if changed[m.ARN] || whole {
 				need(n.Ref, n.Tags)
 			}
 		}

@@ -117,23 +117,3 @@ func Restore(db upgrade.Database, snapshot Snapshot) *upgrade.Restore {
 			"RDS may restore a version that is out of support, or an earlier Aurora PostgreSQL minor, only on a later one.",
 		snapshot.Taken.UTC().Format(time.RFC3339))}
 }
-
-// CreatedSnapshot lists a snapshot for the result.
-func CreatedSnapshot(of upgrade.Ref, name string) upgrade.Created {
-	kind := "snapshot"
-	if of.Kind == upgrade.KindCluster {
-		kind = "cluster-snapshot"
-	}
-	return upgrade.Created{Kind: kind, Name: name, Region: of.Region,
-		Remove: fmt.Sprintf("aws rds delete-db-%s --region %s --db-%[1]s-identifier %[3]s", kind, of.Region, name)}
-}
-
-// CreatedGroup lists a group for the result.
-func CreatedGroup(g upgrade.Group) upgrade.Created {
-	kind := "db-" + string(g.Kind)
-	if g.Kind == upgrade.Options {
-		kind = string(g.Kind)
-	}
-	return upgrade.Created{Kind: string(g.Kind), Name: g.Name, Region: g.Region,
-		Remove: fmt.Sprintf("aws rds delete-%s --region %s --%[1]s-name %[3]s", kind, g.Region, g.Name)}
-}

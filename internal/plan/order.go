@@ -22,7 +22,7 @@ func upgradeSteps(f Facts, hops []upgrade.Hop, number int) []upgrade.Step {
 		from := version.Max(hop.From, m.Lowest())
 		step := upgrade.Step{
 			Hop: number, Action: upgrade.UpgradeMember, Member: m.Ref, Outage: true, Status: upgrade.StepPlanned,
-			From: from, To: hop.To, Major: f.release(m, from).Targets[hop.To].Major,
+			From: from, To: hop.To, Major: hop.Major && (from == hop.From || !version.SameMajor(db.Engine, from, hop.To)),
 			Call: call(f, m, hop), Expendable: endedBy(db, m, hop),
 		}
 		step.First = m.Role != upgrade.Primary && step.Call != ""

@@ -32,11 +32,12 @@ func Make(f Facts) (upgrade.Plan, upgrade.Findings) {
 		d.checkPlanID()
 	}
 	if len(d.Hops) > 0 {
-		for _, check := range []func(){
-			d.checkConsent, d.checkStrategy, d.checkReplicas, d.checkGlobal, d.checkLogicalReplication,
-			d.checkIntegrations, d.checkClasses, d.checkCapacity, d.checkStorage, d.checkQuotas,
-			d.checkMaintenance, d.checkBackups, d.checkSupport,
-		} {
+		checks := []func(){d.checkStrategy, d.checkReplicas, d.checkGlobal, d.checkLogicalReplication, d.checkIntegrations}
+		if d.blueGreen() {
+			checks = []func(){d.checkBlueGreenExclusions, d.checkBlueGreenPrerequisites}
+		}
+		d.checkConsent()
+		for _, check := range append(checks, d.checkClasses, d.checkCapacity, d.checkStorage, d.checkQuotas, d.checkMaintenance, d.checkBackups, d.checkSupport) {
 			check()
 		}
 	}
@@ -57,6 +58,15 @@ func (d *draft) planSteps() {
 			Summary: "Take a snapshot of " + primary.ID,
 		})
 	}
+	if len(d.Hops) > 0 && d.blueGreen() {
+		d.Steps = append(d.Steps, d.blueGreenSteps()...)
+	} else {
+		d.planHops()
+	}
+	d.Steps = append(d.rehearsalSteps(), d.Steps...)
+}
+
+func (d *draft) planHops() {
 	for i, hop := range d.Hops {
 		d.Steps = slices.Concat(d.Steps, upgradeSteps(d.Facts, d.Hops, i+1), settingsSteps(d.Database, i+1, hop.Groups))
 	}

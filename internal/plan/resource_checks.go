@@ -30,13 +30,13 @@ func (d *draft) checkClasses() {
 			if n.Class == "" {
 				continue
 			}
-			for _, step := range d.Steps {
-				offered := d.Classes[Place{m.Region, step.To}]
-				if step.Member.ARN != m.ARN || len(offered) == 0 || slices.Contains(offered, n.Class) {
+			for _, hop := range d.Hops {
+				offered := d.Classes[Place{m.Region, hop.To}]
+				if m.At(hop.To) || stranded(d.Database, m) || len(offered) == 0 || slices.Contains(offered, n.Class) {
 					continue
 				}
 				d.findings.Add(upgrade.Block(upgrade.ClassUnsupported, n.ID,
-					fmt.Sprintf("%s is a %s, which %s %s does not run on in %s.", n.ID, n.Class, d.Database.Engine, step.To, m.Region),
+					fmt.Sprintf("%s is a %s, which %s %s does not run on in %s.", n.ID, n.Class, d.Database.Engine, hop.To, m.Region),
 					d.classFix(m, n.Class), n.ID))
 				break
 			}

@@ -15,9 +15,7 @@ import (
 // Gate holds the hop in hand to the request's approval and window. It returns where the run goes
 // instead, or nothing if the hop may go on. A run that has stood at a gate is planned again.
 func Gate(s *upgrade.State, now time.Time) upgrade.Stage {
-	if !slices.ContainsFunc(s.Plan.Steps, func(step upgrade.Step) bool {
-		return step.Hop == s.Hop && step.Outage && step.Status == upgrade.StepPlanned
-	}) {
+	if !Gated(s) {
 		resume(s, now)
 		return ""
 	}
@@ -31,7 +29,7 @@ func Gate(s *upgrade.State, now time.Time) upgrade.Stage {
 		}
 	}
 	if opens, closed := Closed(s, now); closed {
-		if !s.Changed() && snapshotBegun(s) { // by the next window it would be stale, and take as long again
+		if s.MayReplan() && snapshotBegun(s) { // by the next window it would be stale, and take as long again
 			s.Findings.Add(upgrade.Block(upgrade.OutsideWindow, s.Database.ID,
 				"The window closed while the snapshot was being taken, before the upgrade could begin.",
 				`State a longer window, or take a snapshot yourself just before it and pass "snapshot": false.`))
@@ -45,6 +43,16 @@ func Gate(s *upgrade.State, now time.Time) upgrade.Stage {
 		return upgrade.ToValidate
 	}
 	return ""
+}
+
+// Gated reports whether an outage is about to begin. The slow part of a blue/green upgrade is none.
+func Gated(s *upgrade.State) bool {
+	if len(s.Steps(upgrade.SwitchOver)) > 0 {
+		return s.Green != nil && s.Green.AtGates
+	}
+	return slices.ContainsFunc(s.Plan.Steps, func(step upgrade.Step) bool {
+		return step.Hop == s.Hop && step.Outage && step.Status == upgrade.StepPlanned
+	})
 }
 
 // Closed reports whether the request has a window that is closed now, and when it opens.

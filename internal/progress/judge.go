@@ -67,13 +67,16 @@ func unknown(s *upgrade.State) bool {
 		m := s.Member(step) // the state that a crash leaves may be older than this reading
 		return step.Status == upgrade.StepPlanned && (m.Upgrading() || m.Awaits(step.To) || m.Version == step.To)
 	})
-	return InFlight(s) || s.Crash != nil && (sending || underWay || s.Next == upgrade.ToSettings)
+	switching := slices.ContainsFunc(s.Steps(upgrade.SwitchOver), func(step *upgrade.Step) bool {
+		return step.Status.InFlight() || s.Crash != nil && s.Green != nil && s.Green.AtGates && s.PausedAt.IsZero()
+	})
+	return InFlight(s) || switching || s.Crash != nil && (sending || underWay || s.Next == upgrade.ToSettings)
 }
 
 // asBegun reports whether an upgrade failed and left every member healthy on the first version.
 func asBegun(s *upgrade.State) bool {
 	failed := slices.ContainsFunc(s.Plan.Steps, func(step upgrade.Step) bool {
-		return step.Action == upgrade.UpgradeMember && step.Status == upgrade.StepFailed
+		return step.Action != upgrade.RestoreSettings && step.Status == upgrade.StepFailed
 	})
 	return failed && !slices.ContainsFunc(s.Database.Members, func(m upgrade.Member) bool {
 		// A member that was ahead of the whole route is no part of it.
@@ -95,7 +98,7 @@ func noteFailover(s *upgrade.State) {
 
 // noteSettings reports the groups that a major has taken off their nodes and nothing has put back.
 func noteSettings(s *upgrade.State) (owing bool) {
-	if !s.Changed() || s.Completed {
+	if !s.Changed() || s.Completed || s.Green != nil && s.Aside == nil {
 		return false
 	}
 	for _, m := range plan.Kept(s.Database, s.Plan) {

@@ -102,6 +102,7 @@ func (o observation) confirm() {
 			fmt.Sprintf("The upgrade of %s to %s was under way already, and was watched to its end.", o.member.ID, o.step.To), "Nothing."))
 	}
 	o.step.Status, o.step.Watch.Began = upgrade.StepRunning, true
+	o.step.UpgradingAt = cmp.Or(o.step.UpgradingAt, o.now)
 	o.state.MarkChanged(o.now)
 }
 

@@ -13,6 +13,11 @@ import (
 
 // Conclude judges a run that has stopped and gives its account.
 func Conclude(s *upgrade.State, now time.Time) upgrade.Result {
+	Return(s, now)
+	if s.Rehearsal != nil {
+		s.Findings.Add(s.Rehearsal.Findings...)
+		s.Rehearsal.Findings = nil
+	}
 	if s.Crash != nil {
 		if request, err := upgrade.ParseRequest(s.Input); err == nil { // it never got to read its input
 			s.Request = request
@@ -28,7 +33,7 @@ func Conclude(s *upgrade.State, now time.Time) upgrade.Result {
 		FromVersion: s.Plan.From, TargetVersion: cmp.Or(s.Plan.To, s.Request.TargetVersion),
 		Route: plan.Versions(s.Plan.Hops), PlanID: s.Plan.ID,
 		Members: append([]upgrade.Member{}, db.Members...), Steps: append([]upgrade.Step{}, s.Plan.Steps...),
-		Created: append([]upgrade.Created{}, s.Created...), Restore: s.Restore, Approval: s.Approval, Alarms: s.Alarms,
+		Created: append([]upgrade.Created{}, s.Created...), Restore: s.Restore, Outage: outage(s), Rehearsal: s.Rehearsal, Approval: s.Approval, Alarms: s.Alarms,
 		Execution: s.Execution.Name, StartedAt: s.StartedAt, FinishedAt: now,
 	}
 	if len(db.Members) > 0 {
@@ -77,6 +82,9 @@ func summary(s *upgrade.State, r upgrade.Result) string {
 	case upgrade.Planned:
 		if len(r.Route) == 0 {
 			return fmt.Sprintf("%s is on %s, and is owed its groups from an earlier run.", r.Database, r.Version)
+		}
+		if r.Rehearsal != nil {
+			return fmt.Sprintf("A copy of %s went from %s to %s. The database itself was not changed.", r.Database, r.FromVersion, r.TargetVersion)
 		}
 		return fmt.Sprintf("%s can go from %s to %s. Nothing was changed.", r.Database, r.FromVersion, r.TargetVersion)
 	case upgrade.Upgraded:

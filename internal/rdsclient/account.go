@@ -2,7 +2,7 @@ package rdsclient
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -63,26 +63,30 @@ func (c *Client) Integrations(ctx context.Context, source upgrade.Ref) ([]string
 		}, briefly)
 }
 
-// FreeGiB returns an instance's latest free storage, which only CloudWatch knows.
+// FreeGiB returns an instance's free storage, which only CloudWatch knows.
 func (c *Client) FreeGiB(ctx context.Context, instance upgrade.Ref, now time.Time) (float64, error) {
+	bytes, err := c.Latest(ctx, instance, "FreeStorageSpace", now)
+	return bytes / (1 << 30), err
+}
+
+// Latest returns the latest value of one of an instance's CloudWatch metrics.
+func (c *Client) Latest(ctx context.Context, instance upgrade.Ref, metric string, now time.Time) (float64, error) {
 	api := cloudwatch.NewFromConfig(c.config, func(o *cloudwatch.Options) { o.Region, o.RetryMaxAttempts = instance.Region, 2 })
 	out, err := api.GetMetricStatistics(ctx, &cloudwatch.GetMetricStatisticsInput{
 		Namespace:  aws.String("AWS/RDS"),
-		MetricName: aws.String("FreeStorageSpace"),
+		MetricName: &metric,
 		Dimensions: []metrics.Dimension{{Name: aws.String("DBInstanceIdentifier"), Value: &instance.ID}},
 		StartTime:  aws.Time(now.Add(-30 * time.Minute)),
 		EndTime:    &now,
-		Period:     aws.Int32(300),
+		Period:     aws.Int32(60),
 		Statistics: []metrics.Statistic{metrics.StatisticMinimum},
 	})
 	if err != nil {
 		return 0, err
 	}
 	if len(out.Datapoints) == 0 {
-		return 0, errNoDatapoints
+		return 0, fmt.Errorf("CloudWatch has no %s for the last 30 minutes", metric)
 	}
 	latest := slices.MaxFunc(out.Datapoints, func(a, b metrics.Datapoint) int { return aws.ToTime(a.Timestamp).Compare(aws.ToTime(b.Timestamp)) })
-	return aws.ToFloat64(latest.Minimum) / (1 << 30), nil
+	return aws.ToFloat64(latest.Minimum), nil
 }
-
-var errNoDatapoints = errors.New("CloudWatch has no FreeStorageSpace for the last 30 minutes")

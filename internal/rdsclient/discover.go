@@ -219,9 +219,14 @@ func (c *Client) addReplicas(ctx context.Context, db *upgrade.Database, sources 
 	for _, source := range sources {
 		for _, ref := range source.Traits.Replicas {
 			known := slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return m.Kind == ref.Kind && m.ID == ref.ID && m.Region == ref.Region })
-			if !sameAccount(source.Ref, ref) {
-				db.Outsiders = append(db.Outsiders, ref.ARN)
-			} else if !known {
+			green, ours, err := c.greenOf(ctx, db.Ref, source.Ref, ref)
+			switch {
+			case err != nil:
+				return err
+			case known, ours:
+			case green, !sameAccount(source.Ref, ref):
+				db.Outsiders = append(db.Outsiders, cmp.Or(ref.ARN, ref.ID))
+			default:
 				replicas = append(replicas, upgrade.Member{Node: upgrade.Node{Ref: ref}, Source: source.ARN})
 			}
 		}

@@ -45,8 +45,5 @@ func (c *Client) TakeSnapshot(ctx context.Context, of upgrade.Ref, name string, 
 	} else {
 		_, err = api.CreateDBSnapshot(ctx, &rds.CreateDBSnapshotInput{DBInstanceIdentifier: &of.ID, DBSnapshotIdentifier: &name, Tags: tagList(tags)})
 	}
-	if err != nil && Classify(err) == Exists {
-		return nil
-	}
-	return err
+	return unless(Exists, err)
 }

@@ -48,7 +48,10 @@ func (w *Workflow) carry(ctx context.Context, s *upgrade.State, hop upgrade.Hop,
 	if err != nil {
 		return err
 	}
-	noted := plan.NotedOn(hop, a.Group)
+	var noted []*upgrade.Attachment
+	if s.Aside == nil && s.Request.Strategy != upgrade.BlueGreen { // nothing is owed to a stand-in
+		noted = plan.NotedOn(hop, a.Group)
+	}
 	ledger := tags(s)
 	for _, debt := range noted {
 		key, value := plan.Owing(*debt, w.Now())

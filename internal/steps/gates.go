@@ -22,7 +22,7 @@ func (w *Workflow) checkGates(ctx context.Context, s *upgrade.State) {
 	s.Findings.Add(plan.Timing(s.Request, s.Database, s.StartedAt)...)
 	// An alarm may clear while the run stands at another gate.
 	severity := upgrade.Blocker
-	if _, closed := progress.Closed(s, w.Now()); closed || s.Request.Approval && s.Approval == nil {
+	if _, closed := progress.Closed(s, w.Now()); closed || s.Request.Approval && s.Approval == nil || s.Request.Strategy == upgrade.BlueGreen {
 		severity = upgrade.Warning
 	}
 	alarms, err := w.RDS.Alarms(ctx, s.Database.Region, s.Request.Alarms)
@@ -33,7 +33,7 @@ func (w *Workflow) checkGates(ctx context.Context, s *upgrade.State) {
 
 // checkAlarms lets a hop begin only while every alarm is OK.
 func (w *Workflow) checkAlarms(ctx context.Context, s *upgrade.State) (bool, error) {
-	if progress.Begun(s) {
+	if progress.Begun(s) || !progress.Gated(s) {
 		return true, nil
 	}
 	alarms, err := w.RDS.Alarms(ctx, s.Database.Region, s.Request.Alarms)

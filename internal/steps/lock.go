@@ -16,7 +16,7 @@ const leaseMargin = 45 * time.Minute
 // hold takes or renews the run's lease on its database, to cover a wait. If another run has it, it
 // adds the blocker.
 func (w *Workflow) hold(ctx context.Context, s *upgrade.State, wait time.Duration) error {
-	lease := store.Lease{Database: s.Database.ARN, Owner: s.Execution, Since: s.StartedAt, Until: w.Now().Add(wait + leaseMargin)}
+	lease := store.Lease{Database: s.Real().ARN, Owner: s.Execution, Since: s.StartedAt, Until: w.Now().Add(wait + leaseMargin)}
 	if !s.Request.ScheduledTime.IsZero() {
 		lease.Delivery = store.Delivery{Time: s.Request.ScheduledTime, Execution: s.Execution.Name}
 	}

@@ -27,7 +27,7 @@ func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage
 		}
 	}
 	moved := progress.Moved(s)
-	if !s.Changed() && (len(moved) > 0 || !reflect.DeepEqual(before, attachments(s.Database))) {
+	if s.MayReplan() && (len(moved) > 0 || !reflect.DeepEqual(before, attachments(s.Database))) {
 		return upgrade.ToValidate, nil
 	}
 	if s.Findings.Add(moved...); s.Findings.Blocked() {
@@ -57,6 +57,8 @@ func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage
 	progress.Proceed(s)
 	if s.Hop == 0 {
 		return upgrade.ToSettings, nil
+	} else if len(s.Steps(upgrade.SwitchOver)) > 0 {
+		return upgrade.ToBlueGreen, nil
 	}
 	for _, step := range s.Steps(upgrade.UpgradeMember) {
 		if step.Status == upgrade.StepPlanned {

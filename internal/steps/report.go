@@ -29,6 +29,7 @@ func (w *Workflow) Report(ctx context.Context, payload []byte) ([]byte, error) {
 
 func (w *Workflow) conclude(ctx context.Context, s *upgrade.State) upgrade.Result {
 	w = w.For(s.Request)
+	progress.Return(s, w.Now())
 	// A completed run has just read every member at rest. Any other that got past its plan may be out of date.
 	if !s.Completed && (s.Prepared || s.Changed() || s.Crash != nil && len(s.Database.Members) > 0) {
 		if err := w.refresh(ctx, s); err != nil {

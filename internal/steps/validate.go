@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/progress"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -15,7 +16,7 @@ import (
 // changes nothing in RDS. A run comes back here after a wait at a gate, and if the database moves
 // before the first change.
 func (w *Workflow) ValidateTargetVersion(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
-	if s.Changed() || s.Hop > 1 {
+	if !s.MayReplan() {
 		return w.revalidate(ctx, s)
 	}
 	s.StartedAt, s.Findings = cmp.Or(s.StartedAt, w.Now()), nil
@@ -41,6 +42,9 @@ func (w *Workflow) ValidateTargetVersion(ctx context.Context, s *upgrade.State) 
 		return upgrade.ToReport, nil
 	}
 	s.Hop = s.Plan.Steps[0].Hop
+	if progress.NoteRehearsal(s); s.Rehearsal == nil && len(s.Steps(upgrade.Rehearse)) > 0 {
+		return upgrade.ToRehearse, nil
+	}
 	return upgrade.ToPrepare, nil
 }
 

@@ -88,6 +88,8 @@ func (w *Workflow) Handlers() map[string]Handler {
 		"PollStatus":            w.Step((*Workflow).PollStatus),
 		"CheckUpgradeLogs":      w.Step((*Workflow).CheckUpgradeLogs),
 		"RestoreSettings":       w.Step((*Workflow).RestoreSettings),
+		"Rehearse":              w.Step((*Workflow).Rehearse),
+		"BlueGreen":             w.Step((*Workflow).BlueGreen),
 		"RequestApproval":       w.RequestApproval,
 		"Report":                w.Report,
 	}
@@ -167,5 +169,5 @@ func (w *Workflow) refresh(ctx context.Context, s *upgrade.State) error {
 
 // tags returns the tags of everything that a run creates.
 func tags(s *upgrade.State) map[string]string {
-	return map[string]string{"stepup:database": s.Database.ARN, "stepup:target": s.Plan.To}
+	return map[string]string{"stepup:database": s.Real().ARN, "stepup:target": s.Plan.To}
 }

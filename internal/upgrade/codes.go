@@ -68,6 +68,22 @@ const (
 	AlarmNotOK        Code = "alarm-not-ok"
 )
 
+// The codes of findings about rehearsals and blue/green deployments.
+const (
+	FeatureOff            Code = "feature-off"
+	RehearsalFailed       Code = "rehearsal-failed"
+	RehearsalLimits       Code = "rehearsal-limits"
+	OutageTooLong         Code = "outage-too-long"
+	CopyKept              Code = "copy-kept"
+	BlueGreenUnsupported  Code = "blue-green-unsupported"
+	BlueGreenPrerequisite Code = "blue-green-prerequisite"
+	BlueMustRest          Code = "blue-must-rest"
+	GreenFailed           Code = "green-failed"
+	SwitchoverFailed      Code = "switchover-failed"
+	OldBlueKept           Code = "old-blue-kept"
+	NotSwitchedOver       Code = "not-switched-over"
+)
+
 // The codes of findings about a run.
 const (
 	RDSRefused          Code = "rds-refused"

@@ -97,6 +97,8 @@ type Traits struct {
 	// Replicas are the direct replicas that RDS lists.
 	Replicas                 []Ref
 	Features                 []version.Feature
+	MultiAZ                  bool
+	ManagedPassword          bool
 	BackupDays               int
 	StorageGiB               int
 	MinCapacity, MaxCapacity float64
@@ -119,13 +121,20 @@ func (d Database) Member(arn string) (Member, bool) {
 	return d.Members[i], true
 }
 
+// Nodes returns every cluster and instance.
+func (d Database) Nodes() []Node {
+	var nodes []Node
+	for _, m := range d.Members {
+		nodes = append(nodes, m.Nodes()...)
+	}
+	return nodes
+}
+
 // Node finds a cluster or an instance by its ARN.
 func (d Database) Node(arn string) (Node, bool) {
-	for _, m := range d.Members {
-		for _, n := range m.Nodes() {
-			if n.ARN == arn {
-				return n, true
-			}
+	for _, n := range d.Nodes() {
+		if n.ARN == arn {
+			return n, true
 		}
 	}
 	return Node{}, false

@@ -73,12 +73,21 @@ type Policy struct {
 	RequireWindow   bool `json:"requireWindow,omitempty"`
 	RequireApproval bool `json:"requireApproval,omitempty"`
 	RequireAlarms   bool `json:"requireAlarms,omitempty"`
+	// Off lists the settings of the stack's optional features that are switched off.
+	Off []string `json:"off,omitempty"`
 }
+
+// The settings of the stack's optional features.
+const (
+	FeatureRehearsal = "rehearsal"
+	FeatureBlueGreen = "blueGreen"
+)
 
 // ManagedTag is the tag that, set to "true", lets the deployed stack modify a database.
 const ManagedTag = "stepup:managed"
 
-// Check returns a blocker for each gate that the policy requires and the request lacks.
+// Check returns a blocker for each gate that the policy requires and the request lacks, and
+// for each feature that the request uses and the stack has off.
 func (p Policy) Check(r Request) Findings {
 	var findings Findings
 	for _, gate := range []struct {
@@ -91,6 +100,13 @@ func (p Policy) Check(r Request) Findings {
 	} {
 		if gate.missing {
 			findings.Add(Block(GateRequired, "request", "This stack requires "+gate.name+" of every request.", "Add "+gate.example+" to the request.", gate.name))
+		}
+	}
+	uses := map[string]bool{FeatureRehearsal: r.Rehearse != "", FeatureBlueGreen: r.Strategy == BlueGreen}
+	for _, feature := range p.Off {
+		if uses[feature] {
+			findings.Add(Block(FeatureOff, "request", "The request needs "+feature+", which is off in this stack, so its roles lack the permissions.",
+				"Set features."+feature+" to true in the stack's configuration, and deploy again.", feature))
 		}
 	}
 	return findings

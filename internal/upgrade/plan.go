@@ -30,10 +30,13 @@ type Action string
 
 // The actions, in the order in which a hop takes them.
 const (
+	Rehearse        Action = "rehearse"
 	CarryGroups     Action = "carry-groups"
 	TakeSnapshot    Action = "snapshot"
 	UpgradeMember   Action = "upgrade"
 	RestoreSettings Action = "restore-settings"
+	BuildGreen      Action = "build-green"
+	SwitchOver      Action = "switch-over"
 )
 
 // A Call is the RDS operation that starts an upgrade.
@@ -86,8 +89,10 @@ type Step struct {
 	Expendable bool       `json:"expendable,omitempty"`
 	Status     StepStatus `json:"status"`
 	StartedAt  time.Time  `json:"startedAt,omitzero"`
-	FinishedAt time.Time  `json:"finishedAt,omitzero"`
-	Watch      Watch      `json:"watch,omitzero"`
+	// UpgradingAt is when RDS was first seen to show the upgrade as under way.
+	UpgradingAt time.Time `json:"upgradingAt,omitzero"`
+	FinishedAt  time.Time `json:"finishedAt,omitzero"`
+	Watch       Watch     `json:"watch,omitzero"`
 }
 
 // Begin moves a step to a status in which it is under way.

@@ -36,6 +36,7 @@ type Request struct {
 	PlanID      string             `json:"planId,omitempty"`
 
 	Gates
+	Trial
 	// Deadline is how long to watch an upgrade, waits at the gates aside.
 	Deadline *datafile.Duration `json:"deadline,omitempty"`
 	// ScheduledTime is set by a schedule, so that a late or repeated delivery can be told.
@@ -66,8 +67,9 @@ type Strategy string
 
 // The strategies.
 const (
-	InPlace Strategy = "in-place"
-	Managed Strategy = "managed"
+	InPlace   Strategy = "in-place"
+	Managed   Strategy = "managed"
+	BlueGreen Strategy = "blue-green"
 )
 
 var (
@@ -103,9 +105,10 @@ func (r Request) Checked() (Request, error) {
 		}
 	}
 
-	var gates error
-	r.Gates, gates = r.checked()
-	problems := []error{r.checkDatabase(), gates, checkWait("startWithin", r.StartWithin, 0), checkWait("deadline", r.Deadline, time.Minute)}
+	var gates, trial error
+	r.Gates, gates = r.Gates.checked()
+	r.Trial, trial = r.Trial.checked(r.Strategy)
+	problems := []error{r.checkDatabase(), gates, trial, checkWait("startWithin", r.StartWithin, 0), checkWait("deadline", r.Deadline, time.Minute)}
 	require := func(ok bool, format string, args ...any) {
 		if !ok {
 			problems = append(problems, fmt.Errorf(format, args...))
@@ -120,8 +123,8 @@ func (r Request) Checked() (Request, error) {
 		`region %.80q is not a region's name: give one such as "us-east-1"`, r.Region)
 	require(slices.Contains([]Pace{"", Together, OneAtATime}, r.Secondaries),
 		"secondaries cannot be %.80q: write %q or %q", r.Secondaries, Together, OneAtATime)
-	require(slices.Contains([]Strategy{"", InPlace, Managed}, r.Strategy),
-		"strategy cannot be %.80q: write %q or %q", r.Strategy, InPlace, Managed)
+	require(slices.Contains([]Strategy{"", InPlace, Managed, BlueGreen}, r.Strategy),
+		"strategy cannot be %.80q: write %q, %q or %q", r.Strategy, InPlace, Managed, BlueGreen)
 	require(r.PlanID == "" || planIDShape.MatchString(r.PlanID),
 		"planId %.80q is not the id of a plan: copy it whole from the output of stepup plan", r.PlanID)
 	r.RoleARN = strings.TrimSpace(r.RoleARN)

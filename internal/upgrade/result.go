@@ -49,8 +49,10 @@ type Result struct {
 	Restore  *Restore  `json:"restore,omitempty"`
 	HandBack *HandBack `json:"handBack,omitempty"`
 
-	Approval *Decision `json:"approval,omitempty"`
-	Alarms   []Alarm   `json:"alarms,omitempty"`
+	Outage    Outage     `json:"outage,omitzero"`
+	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
+	Approval  *Decision  `json:"approval,omitempty"`
+	Alarms    []Alarm    `json:"alarms,omitempty"`
 
 	Execution  string    `json:"execution,omitempty"`
 	StartedAt  time.Time `json:"startedAt,omitzero"`

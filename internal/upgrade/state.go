@@ -13,6 +13,8 @@ type Stage string
 const (
 	ToValidate  Stage = "validate"
 	ToPrepare   Stage = "prepare"
+	ToRehearse  Stage = "rehearse"
+	ToBlueGreen Stage = "blue-green"
 	ToApproval  Stage = "approval"
 	ToSecondary Stage = "secondary"
 	ToPrimary   Stage = "primary"
@@ -24,7 +26,7 @@ const (
 )
 
 // State is the one document that every handler takes and returns.
-// The definition reads next and waitSeconds, so neither may be omitted.
+// The definition reads next, waitSeconds and tidy, so none of them may be omitted.
 type State struct {
 	SchemaVersion int       `json:"schemaVersion"`
 	Execution     Execution `json:"execution"`
@@ -34,6 +36,8 @@ type State struct {
 
 	Next        Stage `json:"next"`
 	WaitSeconds int   `json:"waitSeconds"`
+	// Tidy is the stage that every ending must pass through, while there is a stand-in to see to.
+	Tidy Stage `json:"tidy"`
 	// Waiting says, for people, what the run is waiting for besides an upgrade.
 	Waiting      string    `json:"waiting,omitempty"`
 	WaitingSince time.Time `json:"waitingSince,omitzero"`
@@ -66,6 +70,10 @@ type State struct {
 	Completed bool `json:"completed,omitempty"`
 	// Acted holds when each group was attached and each node rebooted, so that neither is done twice.
 	Acted map[string]time.Time `json:"acted,omitempty"`
+
+	Aside     *Aside     `json:"aside,omitempty"`
+	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
+	Green     *Green     `json:"green,omitempty"`
 
 	Created []Created `json:"created,omitempty"`
 	// Snapshot is the ARN of the snapshot that Restore leads back to.

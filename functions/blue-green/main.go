@@ -1,0 +1,11 @@
+// Command blue-green is the Lambda function behind the BlueGreen state.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/stepup-rds/stepup/internal/deployed"
+	"github.com/stepup-rds/stepup/internal/steps"
+)
+
+func main() { lambda.Start(deployed.Workflow().Step((*steps.Workflow).BlueGreen)) }

@@ -1,0 +1,143 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// A Deployment is a blue/green deployment as RDS describes it.
+type Deployment struct {
+	ID, Name, Status, Details string
+	// Source and Target are the ARNs of blue and green, and Members maps the one's parts to the other's.
+	Source, Target string
+	Members        map[string]string
+	// Upgrade is the status of the task that upgrades green.
+	Upgrade string
+}
+
+// DeploymentName is the same for every run of one upgrade, so that a later one adopts the deployment.
+func DeploymentName(db upgrade.Database, p upgrade.Plan) string {
+	return Prefix + slug(db.ID, 40) + "-" + digest(8, db.ARN, p.To)
+}
+
+// GreenHop returns the hop that RDS is asked to take while it creates green. It takes none for a
+// MySQL major with a custom option group; green takes that afterwards.
+func GreenHop(db upgrade.Database, p upgrade.Plan) (upgrade.Hop, bool) {
+	hop := p.Hops[0]
+	return hop, !hop.Major || !slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return !upgrade.IsDefaultGroup(m.OptionGroup) })
+}
+
+// Logical reports whether green follows blue by PostgreSQL's logical replication.
+func Logical(db upgrade.Database, p upgrade.Plan) bool {
+	return db.Engine == "aurora-postgresql" || db.Engine == "postgres" && lastMajor(p.Hops) >= 0
+}
+
+func (d *draft) blueGreen() bool { return d.Request.Strategy == upgrade.BlueGreen }
+
+func (d *draft) blueGreenSteps() []upgrade.Step {
+	step := func(action upgrade.Action, summary string) upgrade.Step {
+		return upgrade.Step{
+			Hop: 1, Action: action, Member: d.Database.Primary().Ref, Summary: summary,
+			From: d.From, To: d.To, Outage: action == upgrade.SwitchOver, Status: upgrade.StepPlanned,
+		}
+	}
+	return []upgrade.Step{
+		step(upgrade.BuildGreen, fmt.Sprintf("Build a green copy of %s on %s, and let it catch up", d.Database.ID, strings.Join(Versions(d.Hops), ", then "))),
+		step(upgrade.SwitchOver, fmt.Sprintf("Switch over: green takes the name and endpoints of %s, and old blue is kept", d.Database.ID)),
+	}
+}
+
+// leastForLogical is the first minor of each major from which PostgreSQL can be blue.
+var leastForLogical = map[string]string{"11": "11.21", "12": "12.16", "13": "13.12", "14": "14.9", "15": "15.4", "16": "16.1"}
+
+func (d *draft) checkBlueGreenExclusions() {
+	db, primary := d.Database, d.Database.Primary()
+	exclude := func(resource, what, fix string, objects ...string) {
+		d.findings.Add(upgrade.Block(upgrade.BlueGreenUnsupported, resource, "A blue/green deployment does not support "+what+".", fix+"pgrade in place.", objects...))
+	}
+	if !version.IsPostgres(db.Engine) && !version.IsMySQL(db.Engine) {
+		exclude(db.ID, db.Engine, "U")
+	}
+	if primary.Kind == upgrade.KindCluster && !version.IsAurora(db.Engine) {
+		exclude(db.ID, "Multi-AZ DB clusters", "U")
+	}
+	if primary.Traits.ManagedPassword {
+		exclude(primary.ID, "a master password that is managed in Secrets Manager", "Manage the password yourself until after the switchover, or u")
+	}
+	if len(db.Outsiders) > 0 || db.Kind != upgrade.KindGlobal && primary.Traits.PartOf != nil {
+		exclude(db.ID, "replication from or to a database outside it", "End that replication first, or u", db.Outsiders...)
+	}
+	if len(d.Integrations) > 0 {
+		exclude(db.ID, "a switchover with a zero-ETL integration", "Delete the integration and create it again afterwards, or u", d.Integrations...)
+	}
+	for _, m := range db.Members {
+		if m.Role == upgrade.Replica && m.Region != primary.Region {
+			exclude(m.ID, "the cross-region replica "+m.ID, "Delete or promote it first, or u", m.ID)
+		} else if m.Role == upgrade.Replica && depth(db, m.ARN) > 1 {
+			exclude(m.ID, "the cascading replica "+m.ID, "Delete or promote it first, or u", m.ID)
+		}
+	}
+}
+
+func (d *draft) checkBlueGreenPrerequisites() {
+	db, primary := d.Database, d.Database.Primary()
+	need := func(what, fix string, objects ...string) {
+		d.findings.Add(upgrade.Block(upgrade.BlueGreenPrerequisite, primary.ID, fmt.Sprintf("A blue/green deployment of %s needs %s.", db.ID, what), fix, objects...))
+	}
+	setting := func(name, value string, on bool) {
+		_, group, _ := d.value(primary, name)
+		switch {
+		case !on:
+			need(name+" switched on", fmt.Sprintf("Set it to %s in a custom group for %s, and reboot.", value, primary.ID), name)
+		case slices.ContainsFunc(primary.Attachments(), func(a upgrade.Attachment) bool { return a.Group == group && !InEffect(primary, a) }):
+			need(fmt.Sprintf("%s in effect, and %s is not in sync", name, group.Name), "Reboot the instances, the writer first.", name)
+		}
+	}
+	if primary.Kind == upgrade.KindInstance && primary.Traits.BackupDays == 0 {
+		need("automated backups", "Set a backup retention period above 0.")
+	}
+	if version.IsAurora(db.Engine) && version.IsMySQL(db.Engine) {
+		format, _, set := d.value(primary, "binlog_format")
+		setting("binlog_format", "ROW", set && !strings.EqualFold(format, "off"))
+	}
+	if !Logical(db, d.Plan) {
+		return
+	}
+	setting("rds.logical_replication", "1", d.isOn(primary, "rds.logical_replication"))
+	least, listed := leastForLogical[version.Major(db.Engine, d.From)]
+	if !listed {
+		least = leastForLogical["11"]
+	}
+	if version.Compare(d.From, least) < 0 {
+		need(fmt.Sprintf("%s or later, and it is on %s", least, d.From), "Upgrade it in place to "+least+" or later first.")
+	}
+	d.findings.Add(upgrade.Warn(upgrade.BlueMustRest, db.ID,
+		"Green follows blue by logical replication. Until the switchover, blue must run no DDL and write no large objects, or the deployment has to be made anew; and every table needs a primary key.",
+		"Hold schema migrations meanwhile, and check for tables without a primary key."))
+}
+
+// A Gauge is the CloudWatch metric that shows how far green is behind, with the most that counts as caught up.
+type Gauge struct {
+	On     upgrade.Ref
+	Metric string
+	Limit  float64
+}
+
+// LagGauge picks the gauge for the way in which green follows blue.
+func LagGauge(blue upgrade.Database, p upgrade.Plan, green upgrade.Database) Gauge {
+	const seconds, bytes = 30, 64 << 20
+	blueWriter, _ := blue.Primary().LogHost()
+	greenWriter, _ := green.Primary().LogHost()
+	switch {
+	case Logical(blue, p):
+		return Gauge{blueWriter, "OldestReplicationSlotLag", bytes}
+	case version.IsAurora(blue.Engine):
+		return Gauge{greenWriter, "AuroraBinlogReplicaLag", seconds}
+	default:
+		return Gauge{greenWriter, "ReplicaLag", seconds}
+	}
+}

@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// LeftBehind reports what a completed switchover has not moved: old blue itself, and what hangs on it.
+func LeftBehind(db upgrade.Database, d Deployment) upgrade.Findings {
+	var old []upgrade.Ref
+	for _, arn := range append(slices.Collect(maps.Keys(d.Members)), d.Source) {
+		// Until RDS reports old blue's new names, the old ones are production's, and no command may be given for them.
+		_, current := db.Node(arn)
+		if ref, ok := upgrade.ParseARN(arn); ok && !current && arn != db.ARN && !slices.Contains(old, ref) {
+			old = append(old, ref)
+		}
+	}
+	// Instances go before their cluster, and a replica's longer name before its source's.
+	order := []upgrade.Kind{upgrade.KindInstance, upgrade.KindCluster, upgrade.KindGlobal}
+	slices.SortFunc(old, func(a, b upgrade.Ref) int {
+		return cmp.Or(slices.Index(order, a.Kind)-slices.Index(order, b.Kind), len(b.ID)-len(a.ID), cmp.Compare(a.ARN, b.ARN))
+	})
+	fix, names := "When you no longer need it, delete it in the RDS console, where its name ends in -old1 or a higher number.", []string{}
+	if len(old) > 0 {
+		fix = "When you no longer need it, lift any deletion protection and delete it:"
+	}
+	for _, ref := range old {
+		if ref.Kind == upgrade.KindCluster && db.Kind == upgrade.KindGlobal {
+			fix += fmt.Sprintf("\naws rds remove-from-global-cluster --region %s --global-cluster-identifier %s --db-cluster-identifier %s", ref.Region, old[len(old)-1].ID, ref.ARN)
+		}
+		ref.Region = cmp.Or(ref.Region, db.Region)
+		fix, names = fix+"\n"+deleteCommand(ref), append(names, ref.ID)
+	}
+	moved := "Its resource id is new, so IAM policies for database authentication, Performance Insights and AWS Backup must be pointed at it; and point-in-time recovery starts anew."
+	if version.IsAurora(db.Engine) {
+		moved += " The cluster's IAM roles and auto scaling policies are not copied."
+	}
+	return upgrade.Findings{
+		upgrade.Warn(upgrade.OldBlueKept, db.ID, "Old blue is kept, read-only, and is still billed. It gets no new writes, and there is no switching back.", fix, names...),
+		upgrade.Warn(upgrade.NotSwitchedOver, db.ID, db.ID+" is a new database under the old name. "+moved, "Set those up again now."),
+	}
+}
+
+func deleteCommand(ref upgrade.Ref) string {
+	if ref.Kind == upgrade.KindGlobal {
+		return fmt.Sprintf("aws rds delete-global-cluster --region %s --global-cluster-identifier %s", ref.Region, ref.ID)
+	}
+	return fmt.Sprintf("aws rds delete-db-%s --region %s --db-%[1]s-identifier %[3]s --skip-final-snapshot", ref.Kind, ref.Region, ref.ID)
+}
+
+// CreatedCopy lists a rehearsal's copy for the result.
+func CreatedCopy(m upgrade.Ref, engine string) upgrade.Created {
+	remove := deleteCommand(m)
+	if version.IsAurora(engine) {
+		remove = deleteCommand(upgrade.Ref{Kind: upgrade.KindInstance, Region: m.Region, ID: m.ID + "-1"}) + "; " + remove
+	}
+	return upgrade.Created{Kind: "copy", Name: m.ID, Region: m.Region, Remove: remove}
+}
+
+// CreatedDeployment lists a blue/green deployment for the result. Until the switchover, green goes with it.
+func CreatedDeployment(region, id string, withGreen bool) upgrade.Created {
+	remove := fmt.Sprintf("aws rds delete-blue-green-deployment --region %s --blue-green-deployment-identifier %s", region, id)
+	if withGreen {
+		remove += " --delete-target"
+	}
+	return upgrade.Created{Kind: "blue-green-deployment", Name: id, Region: region, Remove: remove}
+}
+
+// CreatedSnapshot lists a snapshot for the result.
+func CreatedSnapshot(of upgrade.Ref, name string) upgrade.Created {
+	kind := "snapshot"
+	if of.Kind == upgrade.KindCluster {
+		kind = "cluster-snapshot"
+	}
+	return upgrade.Created{Kind: kind, Name: name, Region: of.Region,
+		Remove: fmt.Sprintf("aws rds delete-db-%s --region %s --db-%[1]s-identifier %[3]s", kind, of.Region, name)}
+}
+
+// CreatedGroup lists a group for the result.
+func CreatedGroup(g upgrade.Group) upgrade.Created {
+	kind := "db-" + string(g.Kind)
+	if g.Kind == upgrade.Options {
+		kind = string(g.Kind)
+	}
+	return upgrade.Created{Kind: string(g.Kind), Name: g.Name, Region: g.Region,
+		Remove: fmt.Sprintf("aws rds delete-%s --region %s --%[1]s-name %[3]s", kind, g.Region, g.Name)}
+}

@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+const (
+	// CopyPrefix begins the name of every rehearsal's copy. The stack may modify and delete by it.
+	CopyPrefix = Prefix + "copy-"
+	// CopyTag holds the ARN of the database that a copy was made from.
+	CopyTag = "stepup:copy-of"
+)
+
+// CopyOf names a run's copy of a database's primary, leaving room for an instance's suffix.
+func CopyOf(db upgrade.Database, run upgrade.Execution) upgrade.Ref {
+	primary := db.Primary()
+	return upgrade.Ref{Kind: primary.Kind, Region: primary.Region, ID: CopyPrefix + slug(primary.ID, 36) + "-" + digest(8, db.ARN, run.ID)}
+}
+
+// IsCopy reports whether a cluster or an instance is a rehearsal's, and so ours to delete. It takes both the name and the tag.
+func IsCopy(n upgrade.Node) bool { return strings.HasPrefix(n.ID, CopyPrefix) && n.Tags[CopyTag] != "" }
+
+// IsSnapshotOfCopy reports whether a copy's snapshot is one that RDS took for the upgrade, rather than a person.
+func IsSnapshotOfCopy(name string) bool { return strings.HasPrefix(name, "preupgrade-"+CopyPrefix) }
+
+// ForCopy returns the real plan's route, with the same groups, for a copy of the primary.
+func ForCopy(request upgrade.Request, db upgrade.Database, p upgrade.Plan, theCopy upgrade.Database) upgrade.Plan {
+	primary, standIn := db.Primary(), theCopy.Primary()
+	writer, _ := primary.LogHost()
+	host, _ := standIn.LogHost()
+	d := standInDraft(request, p, theCopy, map[upgrade.Ref]upgrade.Ref{primary.Ref: standIn.Ref, writer: host})
+	for _, hop := range d.Hops {
+		d.Steps = append(d.Steps, carrySteps(theCopy, hop)...)
+	}
+	d.planHops()
+	return d.Plan
+}
+
+// ForGreen returns what is left of the route for green, and the groups that it lacks for the part
+// that RDS has done: a deployment takes one name for all regions and instances, and no option group.
+// Counterparts maps blue's clusters and instances to green's.
+func ForGreen(request upgrade.Request, p upgrade.Plan, green upgrade.Database, counterparts map[upgrade.Ref]upgrade.Ref) upgrade.Plan {
+	d := standInDraft(request, p, green, counterparts)
+	for len(d.Hops) > 0 && green.Primary().At(d.Hops[0].To) {
+		if d.Hops[0].Major {
+			d.Owed = d.Hops[0].Groups
+		}
+		d.From, d.Hops = d.Hops[0].To, d.Hops[1:]
+	}
+	d.Steps = settingsSteps(green, 0, d.Owed)
+	d.planHops()
+	return d.Plan
+}
+
+func standInDraft(request upgrade.Request, p upgrade.Plan, standIn upgrade.Database, counterparts map[upgrade.Ref]upgrade.Ref) *draft {
+	d := &draft{Facts: Facts{Request: request, Database: standIn}, Plan: upgrade.Plan{ID: p.ID, From: p.From, To: p.To, Hops: slices.Clone(p.Hops)}}
+	for i, hop := range d.Hops {
+		d.Hops[i].Groups = nil
+		for _, a := range hop.Groups {
+			var member, node string
+			for from, to := range counterparts {
+				if from.ARN == a.Member {
+					member = to.ARN
+				}
+				if from.ID == a.Node && from.Region == a.Group.Region && (from.Kind == upgrade.KindCluster) == (a.Group.Kind == upgrade.ClusterParameters) {
+					node = to.ID
+				}
+			}
+			if member != "" && node != "" {
+				d.Hops[i].Groups = append(d.Hops[i].Groups, upgrade.Attachment{Member: member, Node: node, Group: a.Group, Source: a.Source})
+			}
+		}
+	}
+	return d
+}
+
+// Counterparts pairs blue's clusters and instances with green's: as RDS lists them, or else by RDS's way of naming.
+func Counterparts(blue, green upgrade.Database, listed map[string]string) map[upgrade.Ref]upgrade.Ref {
+	pairs := map[upgrade.Ref]upgrade.Ref{}
+	for _, b := range blue.Nodes() {
+		for _, g := range green.Nodes() {
+			named := g.Kind == b.Kind && g.Region == b.Region && strings.HasPrefix(g.ID, b.ID+"-green-")
+			if listed[b.ARN] == g.ARN || listed[b.ARN] == "" && named {
+				pairs[b.Ref] = g.Ref
+			}
+		}
+	}
+	return pairs
+}
+
+func (d *draft) rehearsalSteps() []upgrade.Step {
+	if d.Request.Rehearse == "" || len(d.Hops) == 0 {
+		return nil
+	}
+	primary, summary := d.Database.Primary(), "Rehearse on a copy of %s, and go on only if that works"
+	if d.Request.Rehearse == upgrade.Only {
+		summary = "Rehearse on a copy of %s, and stop there: the steps below are not taken"
+	}
+	return []upgrade.Step{{Hop: d.Steps[0].Hop, Action: upgrade.Rehearse, Member: primary.Ref, Status: upgrade.StepPlanned, Summary: fmt.Sprintf(summary, primary.ID)}}
+}
+
+// Untested says what a rehearsal cannot show.
+func Untested(db upgrade.Database) upgrade.Finding {
+	limits := []string{"the load of your applications"}
+	if version.IsPostgres(db.Engine) {
+		limits = append(limits, "logical replication slots and prepared transactions, which a copy may not have")
+	}
+	if db.Kind == upgrade.KindGlobal {
+		limits = append(limits, "the other regions and the global call, since only the primary is copied")
+	} else if len(db.Members) > 1 {
+		limits = append(limits, "the replicas, which can lengthen the outage")
+	}
+	if version.IsAurora(db.Engine) && len(db.Primary().Instances) > 1 {
+		limits = append(limits, "the readers, since the copy has only a writer")
+	}
+	return upgrade.Note(upgrade.RehearsalLimits, db.ID, "A copy's times are estimates, and it cannot show: "+strings.Join(limits, "; ")+".", "Check those yourself.")
+}

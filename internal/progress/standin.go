@@ -1,0 +1,167 @@
+package progress
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/datafile"
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// Enter sets the real run aside, and puts a stand-in with its plan in hand. From here on the same
+// states upgrade that. The gates are for the real database, so the stand-in has none.
+func Enter(s *upgrade.State, standIn upgrade.Database, p upgrade.Plan) upgrade.Stage {
+	s.Aside = &upgrade.Aside{Request: s.Request, Database: s.Database, Began: s.Began, Plan: s.Plan, Hop: s.Hop, Findings: s.Findings}
+	s.Request = StandInRequest(s.Request)
+	s.Database, s.Began, s.Plan, s.Hop, s.Findings = standIn, plan.Shape(standIn), p, p.Steps[0].Hop, nil
+	Proceed(s)
+	return upgrade.ToPrepare
+}
+
+// StandInRequest returns the part of a request that holds for a stand-in.
+func StandInRequest(r upgrade.Request) upgrade.Request {
+	r.Gates, r.Trial, r.Strategy, r.StartWithin = upgrade.Gates{}, upgrade.Trial{}, "", nil
+	return r
+}
+
+// leave takes the real run up again. It returns what the stand-in's run found, which has a blocker
+// unless it reached the target, and its hops' times. Whatever befell a stand-in, the real database is as it began.
+func leave(s *upgrade.State, now time.Time) (upgrade.Findings, []upgrade.Timing) {
+	if s.Crash != nil {
+		s.Findings.Add(crashed(s))
+	}
+	Judge(s)
+	found, timings, aside := s.Findings, Timings(s.Plan, s.Database), s.Aside
+	s.Request, s.Database, s.Began, s.Plan, s.Hop, s.Findings = aside.Request, aside.Database, aside.Began, aside.Plan, aside.Hop, aside.Findings
+	s.Aside, s.Crash, s.Acted, s.Prepared, s.Completed, s.Next = nil, nil, nil, false, false, upgrade.ToReport
+	s.ChangedAt, s.Paused = time.Time{}, now.Sub(s.StartedAt)
+	Proceed(s)
+	return found, timings
+}
+
+// Return takes the real run up again if a stand-in is in hand, and draws the lessons.
+func Return(s *upgrade.State, now time.Time) {
+	if s.Aside == nil {
+		return
+	}
+	found, timings := leave(s, now)
+	if s.Tidy == upgrade.ToRehearse {
+		s.Rehearsal.Hops = timings
+		EndRehearsal(s, found, now)
+		return
+	}
+	s.Findings.Add(found...)
+	s.Green.Hops, s.Green.Finished = timings, !found.Blocked()
+	if found.Blocked() && !stopped(found) {
+		FailGreen(s, upgrade.BuildGreen, now)
+	}
+}
+
+// stopped reports whether a run was ended from outside, which says nothing of the upgrade.
+func stopped(findings upgrade.Findings) bool {
+	return findings.Has(upgrade.CancelledByPerson) || findings.Has(upgrade.Locked) || findings.Has(upgrade.StepCrashed)
+}
+
+// EndRehearsal judges a rehearsal by what was found on the copy.
+func EndRehearsal(s *upgrade.State, found upgrade.Findings, now time.Time) {
+	r := s.Rehearsal
+	r.EndedAt, r.Passed = now, len(r.Hops) == len(s.Plan.Hops) && !found.Blocked()
+	Proceed(s)
+	s.Findings.Add(found.Blockers()...)
+	r.Findings.Add(found.Without(s.Findings)...)
+	switch {
+	case r.Passed:
+		r.Findings.Add(plan.Untested(s.Database))
+		s.Findings.Add(overruns(s, now)...)
+	case !stopped(found):
+		s.Findings.Add(upgrade.Block(upgrade.RehearsalFailed, s.Database.ID,
+			fmt.Sprintf("The rehearsal on a copy did not succeed, so %s was not touched.", s.Database.ID),
+			"Clear the blockers on the real database, and rehearse again."))
+	}
+	NoteRehearsal(s)
+}
+
+// NoteRehearsal shows a rehearsal that has ended in the plan's step for it.
+func NoteRehearsal(s *upgrade.State) {
+	for i, step := range s.Plan.Steps {
+		if r := s.Rehearsal; r != nil && step.Action == upgrade.Rehearse {
+			s.Plan.Steps[i].StartedAt = r.StartedAt
+			s.Plan.Steps[i].End(map[bool]upgrade.StepStatus{true: upgrade.StepDone, false: upgrade.StepFailed}[r.Passed], r.EndedAt)
+		}
+	}
+}
+
+// overruns refuses an upgrade in place whose rehearsal does not fit the request.
+func overruns(s *upgrade.State, now time.Time) upgrade.Findings {
+	if s.Request.Strategy == upgrade.BlueGreen {
+		return nil
+	}
+	var findings upgrade.Findings
+	if outage, limit := seconds(totalOutage(s.Rehearsal.Hops)), s.Request.MaxOutage; limit != nil && outage > *limit {
+		findings.Add(upgrade.Block(upgrade.OutageTooLong, s.Database.ID,
+			fmt.Sprintf("The copy was down for %s, and maxOutage is %s.", outage, limit), `Allow a longer outage, or use "strategy": "blue-green".`))
+	}
+	if w, err := plan.Window(s.Request, s.Database); err == nil {
+		opens, closes := w.Next(now)
+		for _, hop := range s.Rehearsal.Hops {
+			if length := datafile.Duration(closes.Sub(opens)); seconds(hop.Seconds) > length {
+				findings.Add(upgrade.Block(upgrade.OutageTooLong, s.Database.ID,
+					fmt.Sprintf("The hop to %s took %s on the copy, and the window is %s long.", hop.To, seconds(hop.Seconds), length),
+					`State a longer window, or use "strategy": "blue-green".`))
+			}
+		}
+	}
+	return findings
+}
+
+func seconds(n int) datafile.Duration { return datafile.Duration(time.Duration(n) * time.Second) }
+
+func totalOutage(hops []upgrade.Timing) (total int) {
+	for _, hop := range hops {
+		total += hop.OutageSeconds
+	}
+	return total
+}
+
+// Timings measures each hop that the primary has finished.
+func Timings(p upgrade.Plan, db upgrade.Database) []upgrade.Timing {
+	var timings []upgrade.Timing
+	for i, hop := range p.Hops {
+		var took, down time.Duration
+		finished := false
+		for _, step := range p.Steps {
+			if step.Hop != i+1 || step.Member.ARN != db.Primary().ARN || !step.Outage || step.Status != upgrade.StepDone {
+				continue
+			}
+			finished = true
+			took += step.FinishedAt.Sub(step.StartedAt)
+			down += step.FinishedAt.Sub(cmp.Or(step.UpgradingAt, step.StartedAt))
+		}
+		if finished {
+			timings = append(timings, upgrade.Timing{From: hop.From, To: hop.To, Seconds: int(took.Seconds()), OutageSeconds: int(down.Seconds())})
+		}
+	}
+	return timings
+}
+
+// outage sets what the run's outage was beside what a stand-in says of the upgrade in place.
+func outage(s *upgrade.State) (o upgrade.Outage) {
+	if len(s.Database.Members) > 0 {
+		o.Seconds = totalOutage(Timings(s.Plan, s.Database))
+	}
+	if g := s.Green; g != nil && g.Finished {
+		o.InPlaceSeconds = int(g.UpgradingUntil.Sub(g.UpgradingFrom).Seconds()) + totalOutage(g.Hops)
+	}
+	if s.Rehearsal != nil && s.Rehearsal.Passed {
+		o.InPlaceSeconds = totalOutage(s.Rehearsal.Hops)
+	}
+	return o
+}
+
+// FailGreen ends a blue/green upgrade that RDS accepted and did not carry through. Blue serves as before.
+func FailGreen(s *upgrade.State, action upgrade.Action, now time.Time) {
+	s.Steps(action)[0].End(upgrade.StepFailed, now)
+	s.MarkChanged(now)
+}

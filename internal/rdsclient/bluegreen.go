@@ -1,0 +1,81 @@
+package rdsclient
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/rds"
+	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// Deployments lists a region's blue/green deployments.
+func (c *Client) Deployments(ctx context.Context, region string) ([]plan.Deployment, error) {
+	return all(ctx, rds.NewDescribeBlueGreenDeploymentsPaginator(c.in(region), &rds.DescribeBlueGreenDeploymentsInput{}),
+		func(page *rds.DescribeBlueGreenDeploymentsOutput) (list []plan.Deployment) {
+			for _, described := range page.BlueGreenDeployments {
+				list = append(list, deployment(described))
+			}
+			return list
+		})
+}
+
+func deployment(described types.BlueGreenDeployment) plan.Deployment {
+	d := plan.Deployment{
+		ID: aws.ToString(described.BlueGreenDeploymentIdentifier), Name: aws.ToString(described.BlueGreenDeploymentName),
+		Status: aws.ToString(described.Status), Details: aws.ToString(described.StatusDetails),
+		Source: aws.ToString(described.Source), Target: aws.ToString(described.Target), Members: map[string]string{},
+	}
+	for _, pair := range described.SwitchoverDetails {
+		d.Members[aws.ToString(pair.SourceMember)] = aws.ToString(pair.TargetMember)
+	}
+	for _, task := range described.Tasks {
+		if aws.ToString(task.Name) == "DB_ENGINE_VERSION_UPGRADE" {
+			d.Upgrade = aws.ToString(task.Status)
+		}
+	}
+	return d
+}
+
+// CreateDeployment starts building green. Its name makes the call safe to repeat.
+func (c *Client) CreateDeployment(ctx context.Context, blue upgrade.Ref, name string, change Change, tags map[string]string) error {
+	_, err := c.in(blue.Region).CreateBlueGreenDeployment(ctx, &rds.CreateBlueGreenDeploymentInput{
+		BlueGreenDeploymentName: &name, Source: &blue.ARN, TargetEngineVersion: optional(change.Version), Tags: tagList(tags),
+		TargetDBClusterParameterGroupName: optional(change.Groups[upgrade.ClusterParameters]),
+		TargetDBParameterGroupName:        optional(change.Groups[upgrade.InstanceParameters]),
+	})
+	return unless(Exists, err)
+}
+
+// SwitchOver asks for the switchover, exactly once.
+func (c *Client) SwitchOver(ctx context.Context, region, id string, timeout time.Duration) error {
+	_, err := c.in(region).SwitchoverBlueGreenDeployment(ctx, &rds.SwitchoverBlueGreenDeploymentInput{
+		BlueGreenDeploymentIdentifier: &id, SwitchoverTimeout: aws.Int32(int32(timeout.Seconds())),
+	}, once)
+	return err
+}
+
+// DeleteDeployment deletes a deployment with its green. RDS refuses that once green has become production.
+func (c *Client) DeleteDeployment(ctx context.Context, region, id string) error {
+	_, err := c.in(region).DeleteBlueGreenDeployment(ctx, &rds.DeleteBlueGreenDeploymentInput{BlueGreenDeploymentIdentifier: &id, DeleteTarget: aws.Bool(true)})
+	return unless(NotFound, err)
+}
+
+// greenOf reports whether a listed replica is the green of a blue/green deployment, which RDS lists
+// like any other, and whether that deployment is stepup's.
+func (c *Client) greenOf(ctx context.Context, db upgrade.Ref, source, replica upgrade.Ref) (green, ours bool, err error) {
+	if !strings.HasPrefix(replica.ID, source.ID+"-green-") {
+		return false, false, nil
+	}
+	deployments, err := c.Deployments(ctx, db.Region)
+	if err != nil && Classify(err).Passing() {
+		return false, false, err
+	}
+	i := slices.IndexFunc(deployments, func(d plan.Deployment) bool { return d.Source == db.ARN })
+	return i >= 0, i >= 0 && strings.HasPrefix(deployments[i].Name, plan.Prefix), nil
+}

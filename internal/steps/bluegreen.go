@@ -1,0 +1,192 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// steadyReadings is how many readings in a row green must look ready: RDS calls a deployment
+// available while its instances are still being modified.
+const steadyReadings = 3
+
+// BlueGreen builds green, sends it through the workflow's own states for whatever RDS has left
+// undone, and switches over once the gates allow. Every ending before that comes back here.
+func (w *Workflow) BlueGreen(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+	progress.Return(s, w.Now())
+	if s.Green == nil {
+		s.Green, s.Tidy = &upgrade.Green{}, upgrade.ToBlueGreen
+		s.Steps(upgrade.BuildGreen)[0].Begin(upgrade.StepRunning, w.Now())
+	}
+	if !s.Findings.Blocked() && s.Crash == nil {
+		if next := w.persevere(ctx, s, w.advanceGreen); s.Completed || !s.Findings.Blocked() {
+			return next, nil
+		}
+	}
+	if !w.disposeOfGreen(ctx, s) {
+		return upgrade.ToWait, nil
+	}
+	return upgrade.ToReport, nil
+}
+
+// deployment finds the run's deployment, which may be an earlier run's.
+func (w *Workflow) deployment(ctx context.Context, s *upgrade.State) (plan.Deployment, bool, error) {
+	deployments, err := w.RDS.Deployments(ctx, s.Database.Region)
+	i := slices.IndexFunc(deployments, func(d plan.Deployment) bool { return d.Name == plan.DeploymentName(s.Database, s.Plan) })
+	if i < 0 {
+		return plan.Deployment{}, false, err
+	}
+	if d := deployments[i]; d.Status != "DELETING" {
+		s.Green.Deployment = d.ID
+		noteCreated(s, plan.CreatedDeployment(s.Database.Region, d.ID, true))
+	}
+	return deployments[i], true, nil
+}
+
+func (w *Workflow) advanceGreen(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+	known := s.Green.Deployment != ""
+	d, exists, err := w.deployment(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	if !known && d.Status == "SWITCHOVER_COMPLETED" { // Prepare has just found the database short of the target
+		s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == d.ID })
+		s.Findings.Add(upgrade.Block(upgrade.BlueGreenPrerequisite, s.Database.ID, "The completed deployment "+d.ID+" has the name that this one needs.",
+			"Delete it, which leaves its databases alone: "+plan.CreatedDeployment(s.Database.Region, d.ID, false).Remove))
+		return upgrade.ToReport, nil
+	}
+	if s.Steps(upgrade.SwitchOver)[0].Status.InFlight() || d.Status == "SWITCHOVER_IN_PROGRESS" || d.Status == "SWITCHOVER_COMPLETED" {
+		return w.watchSwitchover(ctx, s, d)
+	}
+	if ok, err := w.mayChange(ctx, s); !ok {
+		return upgrade.ToWait, err
+	}
+	if target, ok := upgrade.ParseARN(d.Target); ok {
+		s.Green.Target, s.Green.Target.Region = target, s.Database.Region
+	}
+	if d.Upgrade == "IN_PROGRESS" {
+		s.Green.UpgradingFrom, s.Green.UpgradingUntil = cmp.Or(s.Green.UpgradingFrom, w.Now()), w.Now()
+	}
+	switch {
+	case s.Green.Deployment != "" && (!exists || d.Status == "DELETING"):
+		s.Findings.Add(upgrade.Block(upgrade.GreenFailed, s.Database.ID, "Someone has deleted the blue/green deployment.", "Run the request again to make a new one."))
+	case !exists:
+		return upgrade.ToWait, w.createDeployment(ctx, s)
+	case d.Status == "INVALID_CONFIGURATION", d.Status == "PROVISIONING_FAILED", d.Upgrade == "FAILED":
+		w.diagnoseGreen(ctx, s, fmt.Sprintf("The blue/green deployment is %s: %s", d.Status, cmp.Or(d.Details, "green's upgrade failed")))
+	case d.Status == "AVAILABLE", d.Status == "SWITCHOVER_FAILED":
+		return w.readyGreen(ctx, s, d)
+	}
+	s.Waiting = "the blue/green deployment is " + d.Status
+	return upgrade.ToWait, nil
+}
+
+func (w *Workflow) createDeployment(ctx context.Context, s *upgrade.State) error {
+	if err := w.refresh(ctx, s); err != nil {
+		return err
+	}
+	var change rdsclient.Change
+	if hop, taken := plan.GreenHop(s.Database, s.Plan); taken {
+		change = rdsclient.Change{Version: hop.To, Groups: progress.GroupsFor(s, &upgrade.Step{Member: s.Database.Primary().Ref, Major: hop.Major})}
+	}
+	return w.RDS.CreateDeployment(ctx, s.Database.Ref, plan.DeploymentName(s.Database, s.Plan), change, tags(s))
+}
+
+// readyGreen takes an available deployment to its switchover.
+func (w *Workflow) readyGreen(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Stage, error) {
+	g := s.Green
+	green, err := w.RDS.Read(ctx, g.Target)
+	if err != nil {
+		return "", err
+	}
+	notYet := func(what string) (upgrade.Stage, error) {
+		g.Steady, g.AtGates, s.Waiting = 0, false, what
+		return upgrade.ToWait, nil
+	}
+	if _, what, busy := progress.Busy(green, green.Members); busy || len(green.Members) == 0 {
+		return notYet(what)
+	}
+	reached := s.Plan.From
+	if hop, taken := plan.GreenHop(s.Database, s.Plan); g.Finished {
+		reached = s.Plan.To
+	} else if taken {
+		reached = hop.To
+	}
+	if unsound := progress.Verify(green.Members, reached); len(unsound) > 0 {
+		w.diagnoseGreen(ctx, s, fmt.Sprintf("Green should be replicating on %s, and %s", reached, progress.Standing(green)))
+		return upgrade.ToWait, nil
+	}
+	if !g.Finished {
+		if rest := plan.ForGreen(progress.StandInRequest(s.Request), s.Plan, green, plan.Counterparts(s.Database, green, d.Members)); len(rest.Steps) > 0 {
+			return progress.Enter(s, green, rest), nil
+		}
+		g.Finished = true
+	}
+	if behind := w.lag(ctx, s, green); behind != "" {
+		return notYet(behind)
+	}
+	if g.Steady++; g.Steady < steadyReadings {
+		return upgrade.ToWait, nil
+	}
+	if build := s.Steps(upgrade.BuildGreen)[0]; build.Status != upgrade.StepDone {
+		build.End(upgrade.StepDone, w.Now())
+	}
+	if s.Waiting = ""; !g.AtGates {
+		g.AtGates = true
+		return upgrade.ToPrepare, nil
+	}
+	return upgrade.ToWait, w.switchOver(ctx, s)
+}
+
+// lag says how far green is behind, if that is too far to switch over. RDS checks it again itself.
+func (w *Workflow) lag(ctx context.Context, s *upgrade.State, green upgrade.Database) string {
+	gauge := plan.LagGauge(s.Database, s.Plan, green)
+	value, err := w.RDS.Latest(ctx, gauge.On, gauge.Metric, w.Now())
+	switch {
+	case err != nil && !s.Findings.Has(upgrade.CheckSkipped):
+		s.Findings.Add(skipped(green.ID, "how far green is behind", err))
+	case err == nil && (value < 0 || value > gauge.Limit):
+		return "green is catching up, by " + gauge.Metric
+	}
+	return ""
+}
+
+// diagnoseGreen ends the run on a green that has failed, with the cause from its logs.
+func (w *Workflow) diagnoseGreen(ctx context.Context, s *upgrade.State, what string) {
+	if green, err := w.RDS.Read(ctx, s.Green.Target); s.Green.Target.ID != "" && err == nil && len(green.Members) > 0 {
+		// Green is new, so all of its record is this deployment's.
+		a := w.readAttempt(ctx, green.Primary(), w.Now().Add(-eventRetention))
+		w.dig(ctx, a, green.Primary())
+		s.Findings.Add(append(attribute(a.diagnosis.Findings(), green.Primary()), gaps(a, green.Primary())...)...)
+	}
+	s.Findings.Add(upgrade.Block(upgrade.GreenFailed, s.Database.ID, strings.TrimSuffix(what, ".")+". Blue is serving as before.",
+		"Clear the cause on blue, and run the request again."))
+	progress.FailGreen(s, upgrade.BuildGreen, w.Now())
+}
+
+// disposeOfGreen removes a green that has failed or is no longer wanted, and reports whether the run
+// is done with it. A sound green that has only met a closed gate is kept for the next run to adopt.
+func (w *Workflow) disposeOfGreen(ctx context.Context, s *upgrade.State) bool {
+	unwanted := s.Findings.Has(upgrade.CancelledByPerson) || s.Steps(upgrade.BuildGreen)[0].Status == upgrade.StepFailed
+	if !unwanted || s.Findings.Has(upgrade.Locked) || s.Steps(upgrade.SwitchOver)[0].Status.InFlight() {
+		return true
+	}
+	s.Green.AbandonedAt = cmp.Or(s.Green.AbandonedAt, w.Now())
+	d, exists, err := w.deployment(ctx, s)
+	if exists && d.Status != "DELETING" {
+		err = w.RDS.DeleteDeployment(ctx, s.Database.Region, d.ID)
+	}
+	if err == nil {
+		s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == d.ID })
+		return true
+	}
+	s.Waiting = "removing green: " + rdsclient.Explain(err)
+	return !passing(err) && rdsclient.Classify(err) != rdsclient.Busy || w.Now().Sub(s.Green.AbandonedAt) >= removalPatience
+}

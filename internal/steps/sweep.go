@@ -1,0 +1,94 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/version"
+)
+
+// Sweep removes the copies that aborted runs have left, and those that have been kept long enough.
+// It returns the names of those that are gone; the next sweep tries the others again.
+func (w *Workflow) Sweep(ctx context.Context) (removed []string, err error) {
+	due, err := w.Store.DueCopies(ctx)
+	for _, c := range due {
+		if failure := w.For(upgrade.Request{RoleARN: c.RoleARN}).removeCopy(ctx, c); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %s", c.ID, rdsclient.Explain(failure)))
+		} else {
+			removed = append(removed, c.ID)
+		}
+	}
+	return removed, err
+}
+
+// sweep does the same for one database.
+func (w *Workflow) sweep(ctx context.Context, database string) error {
+	due, err := w.Store.DueCopies(ctx)
+	for _, c := range due {
+		if c.Of == database {
+			err = errors.Join(err, w.removeCopy(ctx, c))
+		}
+	}
+	return err
+}
+
+// removeCopy deletes a copy with the snapshots that RDS took of it. It returns nil once RDS has accepted all of that.
+func (w *Workflow) removeCopy(ctx context.Context, c store.Copy) error {
+	db, err := w.RDS.Read(ctx, c.Ref)
+	exists := err == nil
+	if !exists && rdsclient.Classify(err) != rdsclient.NotFound {
+		return err
+	}
+	if exists && db.Primary().Status != "deleting" && !plan.IsCopy(db.Primary().Node) {
+		return fmt.Errorf("it lacks the tag %s, so it is not stepup's to delete", plan.CopyTag)
+	}
+	if exists {
+		if err := w.deleteCopy(ctx, db.Primary()); err != nil {
+			return err
+		}
+	}
+	// Only now can RDS take no more of them.
+	if err := w.deleteSnapshots(ctx, c); err != nil {
+		return err
+	}
+	c.Removed = true
+	w.errand(ctx, "note that the copy is removed", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, c) })
+	return nil
+}
+
+func (w *Workflow) deleteCopy(ctx context.Context, m upgrade.Member) error {
+	for _, i := range m.Instances {
+		if version.IsAurora(m.Engine) && plan.IsCopy(i.Node) && i.Status != "deleting" {
+			if err := w.RDS.Delete(ctx, i.Ref, true); err != nil {
+				return err
+			}
+		}
+	}
+	if m.Status == "deleting" {
+		return nil
+	}
+	return w.RDS.Delete(ctx, m.Ref, false)
+}
+
+func (w *Workflow) deleteSnapshots(ctx context.Context, c store.Copy) error {
+	snapshots, err := w.RDS.Snapshots(ctx, c.Ref)
+	if err != nil && rdsclient.Classify(err) != rdsclient.NotFound {
+		return err
+	}
+	for _, snapshot := range snapshots {
+		if plan.IsSnapshotOfCopy(snapshot.Name) && snapshot.Status != "deleting" {
+			if err := w.RDS.DeleteSnapshot(ctx, c.Ref, snapshot.Name); err != nil {
+				return err
+			}
+		}
+	}
+	if c.Kind == upgrade.KindInstance { // it may have been restored from a snapshot of its own name
+		return w.RDS.DeleteSnapshot(ctx, c.Ref, c.ID)
+	}
+	return nil
+}

@@ -1,0 +1,83 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// switchoverAttempts is how many switchovers may time out. Each stops writes for as long as it lasts.
+const switchoverAttempts = 3
+
+func (w *Workflow) switchOver(ctx context.Context, s *upgrade.State) error {
+	sent := w.Now()
+	err := w.RDS.SwitchOver(ctx, s.Database.Region, s.Green.Deployment, s.Request.SwitchoverTimeout())
+	if err != nil && rdsclient.Classify(err) != rdsclient.Unanswered {
+		s.Green.AtGates = false // whatever the wait, the gates are asked again after it
+		return err
+	}
+	s.Green.Switchovers++
+	s.Steps(upgrade.SwitchOver)[0].Begin(upgrade.StepRequested, sent)
+	s.MarkChanged(sent)
+	return nil
+}
+
+// watchSwitchover follows a switchover by its deployment alone, since the databases are being renamed.
+func (w *Workflow) watchSwitchover(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Stage, error) {
+	step, now := s.Steps(upgrade.SwitchOver)[0], w.Now()
+	if !step.Status.InFlight() { // an earlier invocation or run has asked for it
+		s.Green.Switchovers++
+		step.Begin(upgrade.StepRunning, now)
+		s.MarkChanged(now)
+	}
+	switch {
+	case d.Status == "SWITCHOVER_COMPLETED":
+		step.FinishedAt = cmp.Or(step.FinishedAt, now)
+		return w.verifySwitchover(ctx, s, d)
+	case d.Status == "SWITCHOVER_IN_PROGRESS":
+		step.Status, step.Watch.IdleSince = upgrade.StepRunning, now
+	// One that has timed out is undone, and may read as it did before it began.
+	case now.Sub(step.Watch.IdleSince) < time.Minute, step.Status == upgrade.StepRequested && now.Sub(step.StartedAt) < s.Request.SwitchoverTimeout():
+	case s.Green.Switchovers < switchoverAttempts:
+		step.Status, s.Green.Steady, s.Green.AtGates, s.ChangedAt, s.Paused = upgrade.StepPlanned, 0, false, time.Time{}, now.Sub(s.StartedAt)
+		s.Waiting = "the switchover timed out, and blue is serving; trying again"
+	default:
+		s.Findings.Add(upgrade.Block(upgrade.SwitchoverFailed, s.Database.ID,
+			fmt.Sprintf("RDS undid the switchover %d times, and blue is serving as before. %s", switchoverAttempts, d.Details),
+			"End long transactions on blue, or allow a longer maxOutage, and run the request again: it adopts this green."))
+		progress.FailGreen(s, upgrade.SwitchOver, now)
+	}
+	return upgrade.ToWait, nil
+}
+
+// verifySwitchover reads the new database under the old name, until it is at rest on the target.
+func (w *Workflow) verifySwitchover(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Stage, error) {
+	step := s.Steps(upgrade.SwitchOver)[0]
+	s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == d.ID })
+	s.Created = append(s.Created, plan.CreatedDeployment(s.Database.Region, d.ID, false))
+
+	renaming := w.Now().Sub(step.FinishedAt) < 10*time.Minute
+	if err := w.refresh(ctx, s); err != nil && renaming && rdsclient.Classify(err) == rdsclient.NotFound {
+		return upgrade.ToWait, nil
+	} else if err != nil {
+		return "", err
+	}
+	if _, what, busy := progress.Busy(s.Database, s.Database.Members); busy || renaming && len(progress.Verify(s.Database.Members, s.Plan.To)) > 0 {
+		s.Waiting = what
+		return upgrade.ToWait, nil
+	}
+	step.Status, s.Tidy = upgrade.StepDone, ""
+	if build := s.Steps(upgrade.BuildGreen)[0]; build.Status != upgrade.StepDone {
+		build.End(upgrade.StepDone, step.StartedAt)
+	}
+	s.Findings.Add(plan.LeftBehind(s.Database, d)...)
+	s.Hop = len(s.Plan.Hops)
+	return w.endHop(ctx, s), nil
+}
