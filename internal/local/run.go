@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/inside"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/steps"
 	"github.com/stepup-rds/stepup/internal/store"
@@ -120,7 +121,7 @@ func NewName(request upgrade.Request, now time.Time) string {
 // NewRunner wires a workflow that tells nobody and logs nothing: whoever runs it is watching.
 func NewRunner(rds *rdsclient.Client, table store.Table, clock asl.Clock) (Runner, *steps.Workflow) {
 	workflow := &steps.Workflow{
-		RDS: rds, Store: &store.Store{Table: table, Now: clock.Now}, Notifier: nobody{}, Now: clock.Now, Log: slog.New(slog.DiscardHandler),
+		RDS: rds, Inspector: inside.Inspector{Config: rds.Config()}, Store: &store.Store{Table: table, Now: clock.Now}, Notifier: nobody{}, Now: clock.Now, Log: slog.New(slog.DiscardHandler),
 	}
 	return Runner{Handlers: workflow.Handlers(), Clock: clock, Store: workflow.Store}, workflow
 }

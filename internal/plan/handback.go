@@ -52,12 +52,12 @@ func toDo(db upgrade.Database, p upgrade.Plan) []string {
 	// Groups are owed only after a major, whose run did not live to give this list.
 	finishesMajor := len(p.Owed) > 0
 	if version.IsPostgres(db.Engine) {
-		if finishesMajor || !version.SameMajor(db.Engine, p.From, db.Primary().Version) {
-			work = append(work, "Run ANALYZE in every database now: a major upgrade leaves the planner without statistics (vacuumdb --all --analyze-in-stages).")
+		analyzed := slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool { return s.Action == upgrade.Analyze && s.Status == upgrade.StepDone })
+		if !analyzed && (finishesMajor || !version.SameMajor(db.Engine, p.From, db.Primary().Version)) {
+			work = append(work, "Run ANALYZE in every database now: a major upgrade leaves the planner without statistics (stepup finish --dsn DSN).")
 		}
 		if finishesMajor || p.From != db.Primary().Version {
-			work = append(work, "Update the extensions in every database with ALTER EXTENSION ... UPDATE. To list them: "+
-				"SELECT name FROM pg_available_extensions WHERE installed_version <> default_version;")
+			work = append(work, "Update the extensions in every database with ALTER EXTENSION ... UPDATE (stepup finish --dsn DSN --update-extensions).")
 		}
 	}
 	if finishesMajor || slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool { return s.Action == upgrade.CarryGroups }) {

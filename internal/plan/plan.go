@@ -37,7 +37,7 @@ func Make(f Facts) (upgrade.Plan, upgrade.Findings) {
 			checks = []func(){d.checkBlueGreenExclusions, d.checkBlueGreenPrerequisites}
 		}
 		d.checkConsent()
-		for _, check := range append(checks, d.checkClasses, d.checkCapacity, d.checkStorage, d.checkQuotas, d.checkMaintenance, d.checkBackups, d.checkSupport) {
+		for _, check := range append(checks, d.checkClasses, d.checkCapacity, d.checkStorage, d.checkQuotas, d.checkMaintenance, d.checkBackups, d.checkSupport, d.checkInside) {
 			check()
 		}
 	}
@@ -63,7 +63,7 @@ func (d *draft) planSteps() {
 	} else {
 		d.planHops()
 	}
-	d.Steps = append(d.rehearsalSteps(), d.Steps...)
+	d.Steps = slices.Concat(d.rehearsalSteps(), d.Steps, d.analyzeSteps())
 }
 
 func (d *draft) planHops() {

@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ func Verify(members []upgrade.Member, target string) upgrade.Findings {
 func Judge(s *upgrade.State) upgrade.Outcome {
 	if s.Completed && len(s.Plan.Hops) > 0 {
 		s.Findings.Add(Verify(s.Database.Members, s.Plan.To)...)
+	}
+	if s.Completed {
+		noteAnalysis(s)
 	}
 	if !s.Findings.Blocked() {
 		switch {
@@ -84,6 +88,18 @@ func asBegun(s *upgrade.State) bool {
 		ahead := !inPlan && m.At(s.Plan.To) && m.Version != s.Plan.To
 		return m.Version != s.Plan.From && !ahead && m.At(s.Plan.Hops[0].To) || m.Broken() || m.Upgrading() || inPlan && m.ReplicationEnded()
 	})
+}
+
+// noteAnalysis warns of an ANALYZE that did not finish, however it ended. The upgrade itself stands.
+func noteAnalysis(s *upgrade.State) {
+	for _, step := range s.Steps(upgrade.Analyze) {
+		if step.Status != upgrade.StepDone {
+			step.Status = upgrade.StepFailed
+			s.Findings.Add(upgrade.Warn(upgrade.AnalyzeUnfinished, step.Member.ID,
+				"ANALYZE did not finish, so queries may be slow: "+cmp.Or(s.Analysis.Trouble, "it ran out of time, or was stopped")+".",
+				"Run it now:\nstepup finish --dsn DSN"))
+		}
+	}
 }
 
 func noteFailover(s *upgrade.State) {

@@ -18,7 +18,7 @@ func Conclude(s *upgrade.State, now time.Time) upgrade.Result {
 		s.Findings.Add(s.Rehearsal.Findings...)
 		s.Rehearsal.Findings = nil
 	}
-	if s.Crash != nil {
+	if s.Crash != nil && !s.Completed { // once every member is verified, only ANALYZE is left to stop
 		if request, err := upgrade.ParseRequest(s.Input); err == nil { // it never got to read its input
 			s.Request = request
 		}

@@ -10,6 +10,17 @@ import (
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
+// AfterPlanning says where a run goes once all of its plan's findings are in.
+func AfterPlanning(s *upgrade.State) upgrade.Stage {
+	if s.Findings.Blocked() || s.Request.DryRun || len(s.Plan.Steps) == 0 {
+		return upgrade.ToReport
+	}
+	if s.Hop = s.Plan.Steps[0].Hop; s.Rehearsal == nil && len(s.Steps(upgrade.Rehearse)) > 0 {
+		return upgrade.ToRehearse
+	}
+	return upgrade.ToPrepare
+}
+
 // Underway reports whether RDS may be at the step's upgrade already, whoever asked for it. A
 // pending target is watched only once: after that it is known to be queued, and is applied.
 func Underway(s *upgrade.State, step *upgrade.Step) bool {
@@ -138,7 +149,9 @@ func Advance(s *upgrade.State) upgrade.Stage {
 	Proceed(s)
 	s.Acted = nil
 	if s.Hop == len(s.Plan.Hops) {
-		s.Completed = true
+		if s.Completed = true; len(s.Steps(upgrade.Analyze)) > 0 {
+			return upgrade.ToAnalyze
+		}
 		return upgrade.ToReport
 	}
 	s.Hop, s.Prepared = s.Hop+1, false

@@ -99,3 +99,6 @@ func optional(s string) *string {
 
 // Endpoint returns the address that the caller's settings put in place of AWS's own, if any.
 func (c *Client) Endpoint() string { return aws.ToString(c.in(c.Region()).Options().BaseEndpoint) }
+
+// Config returns the configuration that the client was made with, for calling other services.
+func (c *Client) Config() aws.Config { return c.config }

@@ -122,6 +122,9 @@ func instanceMember(region string, d types.DBInstance) upgrade.Member {
 				allRelated(upgrade.KindCluster, region, d.ReadReplicaDBClusterIdentifiers)),
 		},
 	}
+	if d.Endpoint != nil {
+		m.Host, m.Port = aws.ToString(d.Endpoint.Address), int(aws.ToInt32(d.Endpoint.Port))
+	}
 	if d.DBSubnetGroup != nil {
 		m.Traits.SubnetGroup = aws.ToString(d.DBSubnetGroup.DBSubnetGroupName)
 	}
@@ -161,6 +164,7 @@ func clusterMember(region string, d types.DBCluster) upgrade.Member {
 			Replicas: allRelated(upgrade.KindCluster, region, d.ReadReplicaIdentifiers),
 		},
 	}
+	m.Host, m.Port = aws.ToString(d.Endpoint), int(aws.ToInt32(d.Port))
 	if !version.IsAurora(m.Engine) { // a Multi-AZ DB cluster, whose replicas are instances
 		m.Traits.Replicas = allRelated(upgrade.KindInstance, region, d.ReadReplicaIdentifiers)
 		m.Traits.StorageGiB, m.Traits.ClusterClass = int(aws.ToInt32(d.AllocatedStorage)), aws.ToString(d.DBClusterInstanceClass)

@@ -82,8 +82,10 @@ func (w *Workflow) ReportAbort(ctx context.Context, closure Closure) error {
 func (w *Workflow) Plan(ctx context.Context, request upgrade.Request) (upgrade.Result, error) {
 	request.DryRun = true
 	s := &upgrade.State{Request: request}
-	if _, err := w.For(request).ValidateTargetVersion(ctx, s); err != nil {
+	if next, err := w.For(request).ValidateTargetVersion(ctx, s); err != nil {
 		return upgrade.Result{}, err
+	} else if next == upgrade.ToInspect {
+		w.lookInside(ctx, s)
 	}
 	return progress.Conclude(s, w.Now()), nil
 }

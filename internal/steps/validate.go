@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stepup-rds/stepup/internal/plan"
@@ -38,14 +39,11 @@ func (w *Workflow) ValidateTargetVersion(ctx context.Context, s *upgrade.State) 
 	}
 	s.Findings.Add(append(w.Policy.Check(s.Request), findings...)...)
 	w.checkGates(ctx, s)
-	if s.Findings.Blocked() || s.Request.DryRun || len(s.Plan.Steps) == 0 {
-		return upgrade.ToReport, nil
+	progress.NoteRehearsal(s)
+	if s.Request.SQL != nil && plan.Inspectable(s.Database, s.Plan) && !slices.Contains(w.Policy.Off, upgrade.FeatureSQL) {
+		return upgrade.ToInspect, nil
 	}
-	s.Hop = s.Plan.Steps[0].Hop
-	if progress.NoteRehearsal(s); s.Rehearsal == nil && len(s.Steps(upgrade.Rehearse)) > 0 {
-		return upgrade.ToRehearse, nil
-	}
-	return upgrade.ToPrepare, nil
+	return progress.AfterPlanning(s), nil
 }
 
 // discover finds the database that the request names, and takes the lease on it.

@@ -36,9 +36,11 @@ type Workflow struct {
 	RDS      *rdsclient.Client
 	Store    *store.Store
 	Notifier Notifier
-	Policy   upgrade.Policy
-	Now      func() time.Time
-	Log      *slog.Logger
+	// Inspector is needed only for a request with sql.
+	Inspector Inspector
+	Policy    upgrade.Policy
+	Now       func() time.Time
+	Log       *slog.Logger
 }
 
 // A Notifier tells people and systems what needs their attention.
@@ -88,6 +90,7 @@ func (w *Workflow) Handlers() map[string]Handler {
 		"PollStatus":            w.Step((*Workflow).PollStatus),
 		"CheckUpgradeLogs":      w.Step((*Workflow).CheckUpgradeLogs),
 		"RestoreSettings":       w.Step((*Workflow).RestoreSettings),
+		"InspectDatabase":       w.InspectDatabase,
 		"Rehearse":              w.Step((*Workflow).Rehearse),
 		"BlueGreen":             w.Step((*Workflow).BlueGreen),
 		"RequestApproval":       w.RequestApproval,

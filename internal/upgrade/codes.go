@@ -53,6 +53,7 @@ const (
 	DefaultChanged       Code = "default-changed"
 	GroupUnusable        Code = "group-unusable"
 	GroupUnused          Code = "group-unused"
+	NotInspected         Code = "not-inspected"
 	CheckSkipped         Code = "check-skipped"
 )
 
@@ -97,6 +98,7 @@ const (
 	ReplicaBroken       Code = "replica-broken"
 	SettingsOwed        Code = "settings-owed"
 	FailoverUnavailable Code = "failover-unavailable"
+	AnalyzeUnfinished   Code = "analyze-unfinished"
 	DeadlinePassed      Code = "deadline-passed"
 	AccessDenied        Code = "access-denied"
 	StepCrashed         Code = "step-crashed"

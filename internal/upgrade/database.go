@@ -73,6 +73,8 @@ type Member struct {
 	Node
 	Engine string `json:"engine"`
 	Role   Role   `json:"role"`
+	Host   string `json:"host,omitempty"`
+	Port   int    `json:"port,omitempty"`
 	// Source is the ARN of the member that this one replicates.
 	Source string `json:"source,omitempty"`
 	// Replication is RDS's word for the state of that replication, if it gives one.

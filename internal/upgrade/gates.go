@@ -81,6 +81,7 @@ type Policy struct {
 const (
 	FeatureRehearsal = "rehearsal"
 	FeatureBlueGreen = "blueGreen"
+	FeatureSQL       = "sql"
 )
 
 // ManagedTag is the tag that, set to "true", lets the deployed stack modify a database.
@@ -102,11 +103,11 @@ func (p Policy) Check(r Request) Findings {
 			findings.Add(Block(GateRequired, "request", "This stack requires "+gate.name+" of every request.", "Add "+gate.example+" to the request.", gate.name))
 		}
 	}
-	uses := map[string]bool{FeatureRehearsal: r.Rehearse != "", FeatureBlueGreen: r.Strategy == BlueGreen}
+	uses := map[string]bool{FeatureRehearsal: r.Rehearse != "", FeatureBlueGreen: r.Strategy == BlueGreen, FeatureSQL: r.SQL != nil}
 	for _, feature := range p.Off {
 		if uses[feature] {
 			findings.Add(Block(FeatureOff, "request", "The request needs "+feature+", which is off in this stack, so its roles lack the permissions.",
-				"Set features."+feature+" to true in the stack's configuration, and deploy again.", feature))
+				"Switch on features."+feature+" in the stack's configuration, and deploy again.", feature))
 		}
 	}
 	return findings

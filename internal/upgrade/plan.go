@@ -37,6 +37,7 @@ const (
 	RestoreSettings Action = "restore-settings"
 	BuildGreen      Action = "build-green"
 	SwitchOver      Action = "switch-over"
+	Analyze         Action = "analyze"
 )
 
 // A Call is the RDS operation that starts an upgrade.

@@ -37,6 +37,7 @@ type Request struct {
 
 	Gates
 	Trial
+	SQL *SQL `json:"sql,omitempty"`
 	// Deadline is how long to watch an upgrade, waits at the gates aside.
 	Deadline *datafile.Duration `json:"deadline,omitempty"`
 	// ScheduledTime is set by a schedule, so that a late or repeated delivery can be told.
@@ -51,6 +52,12 @@ type Request struct {
 	DropParameters []string `json:"dropParameters,omitempty"`
 	// AbandonReplicas consents, by name, to an upgrade that ends these replicas.
 	AbandonReplicas []string `json:"abandonReplicas,omitempty"`
+}
+
+// SQL is the way into the database.
+type SQL struct {
+	// SecretARN names a secret with "username" and "password", and optionally "host" and "port".
+	SecretARN string `json:"secretArn"`
 }
 
 // Pace says how many secondaries are upgraded at once.
@@ -77,6 +84,7 @@ var (
 	regionShape     = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
 	targetShape     = regexp.MustCompile(`^(latest-minor|\d[a-z0-9._-]{0,62}(\.\*)?)$`)
 	roleShape       = regexp.MustCompile(`^arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,512}$`)
+	secretShape     = regexp.MustCompile(`^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@!-]{1,520}$`)
 	notLabelSafe    = regexp.MustCompile(`[^a-z0-9]+`)
 	planIDShape     = regexp.MustCompile(`^t[0-9a-f]{8}-r([0-9a-f]{8})+-g[0-9a-f]{8}-q[0-9a-f]{8}$`)
 )
@@ -127,6 +135,11 @@ func (r Request) Checked() (Request, error) {
 		"strategy cannot be %.80q: write %q, %q or %q", r.Strategy, InPlace, Managed, BlueGreen)
 	require(r.PlanID == "" || planIDShape.MatchString(r.PlanID),
 		"planId %.80q is not the id of a plan: copy it whole from the output of stepup plan", r.PlanID)
+	if r.SQL != nil {
+		r.SQL = &SQL{strings.TrimSpace(r.SQL.SecretARN)}
+		// What was given in its place may be a password, so it is not shown.
+		require(secretShape.MatchString(r.SQL.SecretARN), "sql.secretArn is not the ARN of a secret: copy it whole from Secrets Manager")
+	}
 	r.RoleARN = strings.TrimSpace(r.RoleARN)
 	require(r.RoleARN == "" || roleShape.MatchString(r.RoleARN),
 		`roleArn %.120q is not the ARN of a role: give one such as "arn:aws:iam::123456789012:role/stepup-member"`, r.RoleARN)

@@ -13,6 +13,8 @@ type Stage string
 const (
 	ToValidate  Stage = "validate"
 	ToPrepare   Stage = "prepare"
+	ToInspect   Stage = "inspect"
+	ToAnalyze   Stage = "analyze"
 	ToRehearse  Stage = "rehearse"
 	ToBlueGreen Stage = "blue-green"
 	ToApproval  Stage = "approval"
@@ -71,6 +73,7 @@ type State struct {
 	// Acted holds when each group was attached and each node rebooted, so that neither is done twice.
 	Acted map[string]time.Time `json:"acted,omitempty"`
 
+	Analysis  Analysis   `json:"analysis,omitzero"`
 	Aside     *Aside     `json:"aside,omitempty"`
 	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
 	Green     *Green     `json:"green,omitempty"`
@@ -82,6 +85,13 @@ type State struct {
 	Findings Findings `json:"findings,omitempty"`
 	// Crash is set by the definition when a handler has failed for good.
 	Crash *Crash `json:"crash,omitempty"`
+}
+
+// Analysis is how far ANALYZE has come after the upgrade.
+type Analysis struct {
+	Cursor  json.RawMessage `json:"cursor,omitempty"`
+	Faults  int             `json:"faults,omitempty"`
+	Trouble string          `json:"trouble,omitempty"`
 }
 
 // Execution identifies the run.

@@ -1,0 +1,78 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// An Inspector looks inside a database. Its errors never hold a password.
+type Inspector interface {
+	Check(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, to string) (upgrade.Findings, error)
+	// Analyze works from a cursor until shortly before ctx's deadline. It returns no cursor when it is done.
+	Analyze(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, cursor json.RawMessage) (json.RawMessage, error)
+}
+
+const (
+	// analyzeFor is how long a run goes on with ANALYZE before it leaves the rest to a person.
+	analyzeFor = 12 * time.Hour
+	// analyzeFaults is how many slices may fail: a database that has just restarted drops connections.
+	analyzeFaults = 3
+)
+
+// InspectDatabase checks the inside of the database before the first change, and analyzes it after
+// the last. It runs in the database's network, so it calls neither RDS nor the store.
+func (w *Workflow) InspectDatabase(ctx context.Context, payload []byte) ([]byte, error) {
+	s, err := decodeState(payload)
+	if err != nil {
+		return nil, err
+	}
+	if s.Completed {
+		s.Next = w.analyze(ctx, s)
+	} else {
+		s.Next = w.lookInside(ctx, s)
+	}
+	s.WaitSeconds, s.Findings = 5, s.Findings.Fit(findingsLimit)
+	return json.Marshal(s)
+}
+
+func (w *Workflow) lookInside(ctx context.Context, s *upgrade.State) upgrade.Stage {
+	primary := s.Database.Primary()
+	findings, err := w.Inspector.Check(ctx, *s.Request.SQL, primary, s.Plan.To)
+	if err != nil {
+		s.Findings.Add(skipped(primary.ID, "the inside of the database", err))
+	}
+	for _, f := range attribute(findings, primary) {
+		// Green follows blue through slots of its own, and does not inherit the others.
+		if f.Code == "logical-replication-slots" && s.Request.Strategy == upgrade.BlueGreen {
+			f.Severity = upgrade.Warning
+		}
+		s.Findings.Add(f)
+	}
+	return progress.AfterPlanning(s)
+}
+
+func (w *Workflow) analyze(ctx context.Context, s *upgrade.State) upgrade.Stage {
+	step := s.Steps(upgrade.Analyze)[0]
+	if step.Status == upgrade.StepPlanned {
+		step.Begin(upgrade.StepRunning, w.Now())
+	}
+	cursor, err := w.Inspector.Analyze(ctx, *s.Request.SQL, s.Database.Primary(), s.Analysis.Cursor)
+	if s.Analysis.Cursor = cursor; err != nil {
+		s.Analysis.Faults++
+		s.Analysis.Trouble = fmt.Sprintf("%.500s", err)
+	}
+	switch {
+	case err == nil && cursor == nil:
+		step.End(upgrade.StepDone, w.Now())
+	case s.Analysis.Faults >= analyzeFaults || w.Now().Sub(step.StartedAt) >= analyzeFor:
+		step.End(upgrade.StepFailed, w.Now())
+	default:
+		return upgrade.ToWait
+	}
+	return upgrade.ToReport
+}
