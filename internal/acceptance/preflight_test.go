@@ -61,8 +61,11 @@ quotas: {ManualClusterSnapshots: {used: 100}}`,
 
 func TestPreflight(t *testing.T) {
 	tell(t, map[string]story{
-		"a sound database has no findings": {
-			account: postgres, request: to("16.8", major, dryRun), outcome: upgrade.Planned, then: func(t *testing.T, r run) { equal(t, r.Findings, nil) },
+		"a sound database has only the note that nobody looked inside": {
+			account: postgres, request: to("16.8", major, dryRun), outcome: upgrade.Planned, then: func(t *testing.T, r run) {
+				equal(t, len(r.Findings), 1)
+				equal(t, r.Findings[0].Code, upgrade.NotInspected)
+			},
 		},
 		"warnings stop nothing": {
 			account: instance("backupRetention: 0, maintenance: [{action: system-update}]"), request: to("15.12"),

@@ -31,6 +31,9 @@ func (s *Screen) Markdown(r upgrade.Result) {
 		}
 		m.line("")
 	}
+	if line := outage(r); line != "" {
+		m.line("%s\n", line)
+	}
 	m.findings(r.Findings)
 	for _, section := range leftovers(r) {
 		m.line("### %s\n", section.title)

@@ -118,6 +118,7 @@ func (p *Progress) tell(at time.Time, member string, style lipgloss.Style, text 
 func news(step upgrade.Step) (lipgloss.Style, string) {
 	subject := map[upgrade.Action]string{
 		upgrade.CarryGroups: "groups", upgrade.TakeSnapshot: "snapshot", upgrade.UpgradeMember: "upgrade to " + step.To, upgrade.RestoreSettings: "settings",
+		upgrade.Rehearse: "rehearsal", upgrade.BuildGreen: "green", upgrade.SwitchOver: "switchover", upgrade.Analyze: "ANALYZE",
 	}[step.Action]
 	switch step.Status {
 	case upgrade.StepWatching:

@@ -127,6 +127,26 @@ func (s *Screen) Ending(r upgrade.Result, shown upgrade.Findings) {
 		summary = strings.TrimSuffix(summary, r.Findings[0].Summary)
 	}
 	s.paragraph("", plain, summary)
+	s.paragraph("", plain, outage(r))
+}
+
+// outage sets a run's outage beside that of the upgrade in place, where a stand-in has measured one.
+func outage(r upgrade.Result) string {
+	here, inPlace := time.Duration(r.Outage.Seconds)*time.Second, time.Duration(r.Outage.InPlaceSeconds)*time.Second
+	switched := slices.ContainsFunc(r.Steps, func(step upgrade.Step) bool { return step.Action == upgrade.SwitchOver })
+	switch {
+	case switched && here > 0 && inPlace > 0:
+		return fmt.Sprintf("Outage: at most %s, for the switchover. In place it would have been about %s.", here, inPlace)
+	case switched && here > 0:
+		return fmt.Sprintf("Outage: at most %s, for the switchover.", here)
+	case here > 0 && inPlace > 0:
+		return fmt.Sprintf("Outage: at most %s, in place. The copy's was %s.", here, inPlace)
+	case inPlace > 0:
+		return fmt.Sprintf("Outage: none. In place it would be about %s.", inPlace)
+	case r.Rehearsal != nil && !r.Rehearsal.Passed && r.Outcome == upgrade.Refused:
+		return "Outage: none. Only the copy was touched."
+	}
+	return ""
 }
 
 func outcomeStyle(outcome upgrade.Outcome) lipgloss.Style {

@@ -144,7 +144,7 @@ func (r Request) Checked() (Request, error) {
 	require(r.RoleARN == "" || roleShape.MatchString(r.RoleARN),
 		`roleArn %.120q is not the ARN of a role: give one such as "arn:aws:iam::123456789012:role/stepup-member"`, r.RoleARN)
 	for _, group := range []string{r.ClusterParameterGroup, r.ParameterGroup, r.OptionGroup} {
-		require(group == "" || identifierShape.MatchString(group), "%.80q is not a group's name: give the name, not the ARN", group)
+		require(group == "" || identifierShape.MatchString(group) && !strings.HasPrefix(group, "arn:"), "%.80q is not a group's name: give the name, not the ARN", group)
 	}
 	return r, errors.Join(problems...)
 }

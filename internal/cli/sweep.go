@@ -1,0 +1,30 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func (a *app) sweep() *cobra.Command {
+	return &cobra.Command{
+		Use:   "sweep",
+		Short: "Remove the copies that local rehearsals have left",
+		Long: "Removes the copies that runs made with --local have left behind, or have kept long\n" +
+			"enough. It deletes only what has both stepup's name and its tag. The deployed stack\n" +
+			"sweeps its own copies on a schedule.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			account, err := connect(command.Context(), "", 1)
+			if err != nil {
+				return err
+			}
+			removed, err := account.workflow.Sweep(command.Context())
+			for _, name := range removed {
+				a.out.Line("Removed " + name)
+			}
+			if err != nil {
+				return trouble("cannot remove %w\nSweep again later", err)
+			} else if len(removed) == 0 {
+				a.out.Line("No copy is due for removal.")
+			}
+			return nil
+		},
+	}
+}
