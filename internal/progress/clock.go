@@ -68,17 +68,26 @@ func Overdue(s *upgrade.State, now time.Time) bool {
 // MayStayBlind reports whether a run that cannot read the database should go on trying.
 func MayStayBlind(s *upgrade.State, now time.Time) bool { return now.Sub(s.ReadAt) < midHopPatience }
 
-// Await notes what the run is waiting for, and reports whether it may go on waiting. If not, it adds the blocker.
-func Await(s *upgrade.State, resource, what string, now time.Time) bool {
+// Patient notes what the run is waiting for, and reports whether it may go on waiting.
+func Patient(s *upgrade.State, what string, now time.Time) bool {
 	s.Waiting, s.WaitingSince = what, cmp.Or(s.WaitingSince, now)
-	patience, fix := s.Request.Patience(), "Run it again when the database is idle, or allow a longer startWithin."
+	patience := s.Request.Patience()
 	if s.Changed() {
-		patience, fix = max(patience, midHopPatience), "Run the same request again when the database is idle: it carries on from here."
+		patience = max(patience, midHopPatience)
 	} else if len(s.Created) > 0 { // our own snapshot keeps a database busy for a little after it is done
 		patience = max(patience, startLag)
 	}
-	if now.Sub(s.WaitingSince) < patience {
+	return now.Sub(s.WaitingSince) < patience
+}
+
+// Await is Patient about a busy database, and adds the blocker when patience runs out.
+func Await(s *upgrade.State, resource, what string, now time.Time) bool {
+	if Patient(s, what, now) {
 		return true
+	}
+	fix := "Run it again when the database is idle, or allow a longer startWithin."
+	if s.Changed() {
+		fix = "Run the same request again when the database is idle: it carries on from here."
 	}
 	s.Findings.Add(upgrade.Block(upgrade.DatabaseBusy, resource,
 		fmt.Sprintf("Gave up after waiting %s: %s.", now.Sub(s.WaitingSince).Round(time.Second), what), fix))

@@ -179,5 +179,5 @@ func (o observation) release() {
 		o.state.WaitingSince = cmp.Or(o.state.WaitingSince, o.step.StartedAt)
 	}
 	o.step.Status, o.step.StartedAt = upgrade.StepPlanned, time.Time{}
-	o.step.Watch = upgrade.Watch{After: o.step.Watch.After, Watched: true}
+	o.step.Watch = upgrade.Watch{After: o.step.Watch.After, Watched: true, Rewatched: o.step.Watch.Rewatched}
 }

@@ -52,7 +52,11 @@ func (w *Workflow) mayChange(ctx context.Context, s *upgrade.State) (bool, error
 func (w *Workflow) checkpoint(ctx context.Context, s *upgrade.State) {
 	if s.Next != upgrade.ToReport {
 		w.errand(ctx, "renew the lock and record the state", func(ctx context.Context) error {
-			return errors.Join(w.hold(ctx, s, time.Duration(s.WaitSeconds)*time.Second), w.Store.SaveState(ctx, s))
+			err := errors.Join(w.hold(ctx, s, time.Duration(s.WaitSeconds)*time.Second), w.Store.SaveState(ctx, s))
+			if errors.Is(err, store.ErrEnded) {
+				return w.release(ctx, s)
+			}
+			return err
 		})
 	}
 }
@@ -60,7 +64,7 @@ func (w *Workflow) checkpoint(ctx context.Context, s *upgrade.State) {
 // release frees the run's lease. A run that crashed may not know which database it had locked.
 func (w *Workflow) release(ctx context.Context, s *upgrade.State) error {
 	if s.Database.ARN != "" {
-		return w.Store.Release(ctx, s.Database.ARN, s.Execution)
+		return w.Store.Release(ctx, s.Real().ARN, s.Execution)
 	} else if s.Crash == nil {
 		return nil
 	}

@@ -43,8 +43,8 @@ func (w *Workflow) conclude(ctx context.Context, s *upgrade.State) upgrade.Resul
 			return w.RDS.Tag(ctx, s.Database.Region, s.Snapshot, map[string]string{plan.EndedTag: string(result.Outcome)})
 		})
 	}
-	w.errand(ctx, "release the lock", func(ctx context.Context) error { return w.release(ctx, s) })
 	w.errand(ctx, "keep the result", func(ctx context.Context) error { return w.Store.SaveResult(ctx, result) })
+	w.errand(ctx, "release the lock", func(ctx context.Context) error { return w.release(ctx, s) })
 	w.errand(ctx, "tell of the ending", func(ctx context.Context) error { return w.Notifier.Ended(ctx, result) })
 	w.Log.InfoContext(ctx, "run ended", "execution", s.Execution.Name, "database", result.Database, "outcome", result.Outcome, "summary", result.Summary)
 	return result

@@ -48,7 +48,9 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 		return
 	}
 	if _, err := w.mayChange(ctx, s); err != nil {
-		w.holdBack(s, s.Database.ID, "cannot check the lock: "+rdsclient.Explain(err))
+		if !progress.InFlight(s) && !progress.Patient(s, "cannot check the lock: "+rdsclient.Explain(err), w.Now()) {
+			s.Findings.Add(trouble(s, err))
+		}
 		return
 	}
 	moved := progress.Moved(s)
@@ -104,6 +106,10 @@ func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Ste
 	case class == rdsclient.Busy:
 		step.Watch.Refusal = answer
 		w.holdBack(s, target.ID, answer)
+	case class == rdsclient.Refused && step.Watch.Watched && !step.Watch.Rewatched && s.Member(step).Awaits(step.To):
+		// A queued target looks the same once it has been applied, so this too may have been a repeat.
+		step.Watch.Rewatched = true
+		progress.Launch(s, step, upgrade.StepWatching, sent)
 	default:
 		step.End(upgrade.StepRefused, w.Now())
 		s.Findings.Add(refusal(s, step, err))

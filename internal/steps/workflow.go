@@ -147,6 +147,10 @@ func trouble(s *upgrade.State, err error) upgrade.Finding {
 		return upgrade.Block(upgrade.AccessDenied, s.Request.Database, "AWS turned a call away: "+said+".",
 			"Give the caller that permission and valid credentials, and run the same request again.")
 	}
+	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrUnreadable) {
+		return upgrade.Block(upgrade.StoreUnavailable, s.Request.Database, "No change is made without the lock, and that cannot be checked: "+said+".",
+			"Check the stack's DynamoDB table, or STEPUP_STATE_DIR for a local run, and run the same request again.")
+	}
 	return upgrade.Block(upgrade.RDSRefused, s.Request.Database, "RDS refused a call: "+said+".",
 		"Clear the cause that RDS names, and run the same request again.")
 }

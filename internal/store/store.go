@@ -31,6 +31,9 @@ const (
 // ErrUnavailable marks every failure to read or write the table.
 var ErrUnavailable = errors.New("the store is unavailable")
 
+// ErrUnreadable marks an item that this release cannot decode.
+var ErrUnreadable = errors.New("cannot read the stored")
+
 // A Store is a table with stepup's rules for it.
 type Store struct {
 	Table Table
@@ -54,7 +57,7 @@ func decode[T any](item Item) (T, error) {
 		err = errors.New("a later release wrote it: update stepup")
 	}
 	if err != nil {
-		return d.Value, fmt.Errorf("cannot read the stored %s %s: %w", item.Kind, item.Name, err)
+		return d.Value, fmt.Errorf("%w %s %s: %w", ErrUnreadable, item.Kind, item.Name, err)
 	}
 	return d.Value, nil
 }
@@ -106,9 +109,25 @@ type Run struct {
 	Result *upgrade.Result `json:"result,omitempty"`
 }
 
+// ErrEnded says that a run has been reported already. Stopping an execution does not stop its function.
+var ErrEnded = errors.New("the run has ended")
+
 // SaveState records where a run stands, for those who watch it and for judging it if it is aborted.
 func (s *Store) SaveState(ctx context.Context, state *upgrade.State) error {
-	return put(ctx, s, Key{kindRun, state.Execution.Name}, Run{State: state}, nil)
+	key := Key{kindRun, state.Execution.Name}
+	for {
+		run, revision, err := get[Run](ctx, s, key)
+		if err != nil {
+			return err
+		}
+		// Only an execution that has been redriven goes on after its result.
+		if run.Result != nil && !s.stillHeld(ctx, Lease{Owner: state.Execution}) {
+			return ErrEnded
+		}
+		if err := put(ctx, s, key, Run{State: state}, &revision); !errors.Is(err, ErrConflict) {
+			return err
+		}
+	}
 }
 
 // SaveResult records how a run ended, and lists it in the history.

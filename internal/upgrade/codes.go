@@ -62,6 +62,7 @@ const (
 	GateRequired      Code = "gate-required"
 	NotManaged        Code = "not-managed"
 	Locked            Code = "locked"
+	StoreUnavailable  Code = "store-unavailable"
 	DuplicateDelivery Code = "duplicate-delivery"
 	LateDelivery      Code = "late-delivery"
 	OutsideWindow     Code = "outside-window"
