@@ -23,6 +23,7 @@ type config struct {
 	Require       requiredGates `json:"require"`
 	Schedules     []schedule    `json:"schedules"`
 	Subscribers   []subscriber  `json:"subscribers"`
+	Features      features      `json:"features"`
 	GitHub        *github       `json:"github"`
 }
 
@@ -35,7 +36,7 @@ type requiredGates struct {
 
 // policy always requires the tag, because the roles do.
 func (c config) policy() upgrade.Policy {
-	return upgrade.Policy{RequireTag: true, RequireWindow: c.Require.Window, RequireApproval: c.Require.Approval, RequireAlarms: c.Require.Alarms}
+	return upgrade.Policy{RequireTag: true, RequireWindow: c.Require.Window, RequireApproval: c.Require.Approval, RequireAlarms: c.Require.Alarms, Off: c.Features.off()}
 }
 
 // loadConfig reads the named file, or else the default one if it exists.
@@ -80,6 +81,9 @@ func parseConfig(data []byte) (config, error) {
 		at.require(!endpoints[endpoint], field, "%q is listed twice: keep one entry", endpoint)
 		endpoints[endpoint] = true
 		s.check(at)
+	}
+	if c.Features.SQL != nil {
+		c.Features.SQL.check(root.section("features").section("sql"))
 	}
 	if c.GitHub != nil {
 		c.GitHub.check(root.section("github"))

@@ -23,6 +23,8 @@ type function struct {
 	grants []grant
 	// async marks one that is called by events. What it fails to handle goes to the dead-letter queue.
 	async bool
+	// network, if set, is the VPC that it runs in.
+	network *sqlFeature
 }
 
 // functions is the whole of stepup's access to AWS. No condition key can limit a Modify call to
@@ -84,5 +86,8 @@ func (d *deployment) addFunction(f function) error {
 		props.DeadLetterQueue = d.deadLetters
 	}
 	d.functions[f.placeholder()] = awslambda.NewFunction(scope, new("Function"), props)
+	if f.network != nil {
+		placeIn(d.functions[f.placeholder()], f.network)
+	}
 	return nil
 }

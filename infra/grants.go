@@ -15,14 +15,16 @@ var managed = conditions{"StringEquals": {"aws:ResourceTag/" + upgrade.ManagedTa
 var (
 	readDatabase = grant{actions: actions("rds", "DescribeGlobalClusters", "DescribeDBClusters", "DescribeDBInstances"), on: anything}
 	survey       = grant{
-		actions: append(actions("rds",
+		actions: actions("rds",
 			"DescribeDBEngineVersions", "DescribeDBMajorEngineVersions", "DescribeOrderableDBInstanceOptions",
 			"DescribeAccountAttributes", "DescribePendingMaintenanceActions", "DescribeIntegrations",
 			"DescribeEngineDefaultClusterParameters", "DescribeEngineDefaultParameters", "ListTagsForResource",
-		), "cloudwatch:GetMetricStatistics"),
+		),
 		on: anything,
 	}
-	readGroups = grant{
+	readMetrics     = grant{actions: actions("cloudwatch", "GetMetricStatistics"), on: anything}
+	readDeployments = grant{actions: actions("rds", "DescribeBlueGreenDeployments"), on: anything}
+	readGroups      = grant{
 		actions: actions("rds",
 			"DescribeDBClusterParameterGroups", "DescribeDBClusterParameters", "DescribeDBParameterGroups", "DescribeDBParameters",
 			"DescribeOptionGroups", "DescribeOptionGroupOptions",
@@ -84,7 +86,7 @@ var (
 		{actions("events", "PutEvents"), own("events", "event-bus/default"), conditions{"StringEquals": {"events:source": {notify.Source}}}},
 	}
 	// Every step renews the lock, asking after a rival holder, and records the state.
-	checkpoint = []grant{getItems("lock"), putItems("lock", "run"), describeExecutions}
+	checkpoint = []grant{getItems("lock", "run"), putItems("lock", "run"), describeExecutions}
 	// Every ending frees the lock, searching for it after a crash, and keeps and tells the result.
 	conclude   = slices.Concat([]grant{readDatabase, getItems("lock"), listItems("lock"), putItems("lock", "run", "history")}, announce)
 	heedCancel = getItems("cancel")

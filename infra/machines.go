@@ -33,7 +33,10 @@ func (d *deployment) addMachine(w workflow) (sfn.StateMachine, error) {
 			continue
 		}
 		f, exists := d.functions[name]
-		if !exists {
+		if !exists && isOptional(name) { // never invoked, but the definition needs an ARN
+			substitutions[name] = d.resolve(own("lambda", "function:stepup-feature-off")[0])
+			continue
+		} else if !exists {
 			return nil, fmt.Errorf("the definition of %s invokes ${%s}, which is not among the functions", w.name, name)
 		}
 		substitutions[name] = f.CurrentVersion().FunctionArn()

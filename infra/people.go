@@ -8,7 +8,7 @@ import (
 
 // What the command line needs, for each thing that a person or a pipeline may be trusted with.
 var (
-	planner = []grant{readDatabase, survey, readGroups, readAlarms}
+	planner = []grant{readDatabase, survey, readMetrics, readGroups, readAlarms}
 	watcher = []grant{describeExecutions, readExecutionHistory, getItems("run")}
 	// A runner cannot approve: it can neither read a stored token nor send one.
 	runner   = slices.Concat(planner, watcher, []grant{startUpgrades, putItems("cancel"), listItems("lock", "history")})

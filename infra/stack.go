@@ -59,7 +59,7 @@ func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
 		deployed.TopicVariable:  d.topic.TopicArn(),
 		deployed.PolicyVariable: new(string(policy)),
 	}
-	for _, f := range functions {
+	for _, f := range c.Features.functions() {
 		if err := d.addFunction(f); err != nil {
 			return nil, err
 		}
@@ -69,6 +69,9 @@ func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
 	}
 	d.output("StateMachineArn", "Start an execution of this state machine to upgrade a database", d.upgrade.StateMachineArn())
 	d.addAbortRule()
+	if c.Features.Rehearsal {
+		d.addSweep()
+	}
 	d.addApproverPolicy()
 	d.addSchedules(c.Schedules)
 	d.addSubscribers(c.Subscribers)

@@ -96,7 +96,9 @@ func (w *Workflow) createDeployment(ctx context.Context, s *upgrade.State) error
 	if hop, taken := plan.GreenHop(s.Database, s.Plan); taken {
 		change = rdsclient.Change{Version: hop.To, Groups: progress.GroupsFor(s, &upgrade.Step{Member: s.Database.Primary().Ref, Major: hop.Major})}
 	}
-	return w.RDS.CreateDeployment(ctx, s.Database.Ref, plan.DeploymentName(s.Database, s.Plan), change, tags(s))
+	marks := tags(s)
+	marks[upgrade.GreenTag] = "true"
+	return w.RDS.CreateDeployment(ctx, s.Database.Ref, plan.DeploymentName(s.Database, s.Plan), change, marks)
 }
 
 // readyGreen takes an available deployment to its switchover.

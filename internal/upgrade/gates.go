@@ -84,6 +84,9 @@ const (
 	FeatureSQL       = "sql"
 )
 
+// GreenTag is the tag that, set to "true", marks a blue/green deployment as stepup's to switch over or delete.
+const GreenTag = "stepup:green"
+
 // ManagedTag is the tag that, set to "true", lets the deployed stack modify a database.
 const ManagedTag = "stepup:managed"
 

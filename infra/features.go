@@ -1,0 +1,174 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// features are the parts that a stack has only if its configuration asks, so that the default roles stay small.
+type features struct {
+	Rehearsal bool        `json:"rehearsal"`
+	BlueGreen bool        `json:"blueGreen"`
+	SQL       *sqlFeature `json:"sql"`
+}
+
+// sqlFeature puts one function in the databases' network, with access to the named secrets.
+type sqlFeature struct {
+	SubnetIDs        []string `json:"subnetIds"`
+	SecurityGroupIDs []string `json:"securityGroupIds"`
+	SecretARNs       []string `json:"secretArns"`
+	// KeyARNs are the customer managed keys, if any, that those secrets are encrypted with.
+	KeyARNs []string `json:"keyArns"`
+}
+
+func (s *sqlFeature) check(c checker) {
+	for _, list := range []struct {
+		field, shape, example string
+		values                []string
+	}{
+		{"subnetIds", `^subnet-[0-9a-f]+$`, "subnet-0123456789abcdef0", s.SubnetIDs},
+		{"securityGroupIds", `^sg-[0-9a-f]+$`, "sg-0123456789abcdef0", s.SecurityGroupIDs},
+		{"secretArns", `^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[^*?\s]+$`, "a secret's whole ARN, without wildcards", s.SecretARNs},
+		{"keyArns", `^arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key/[\w-]+$`, "a KMS key's ARN", s.KeyARNs},
+	} {
+		c.require(len(list.values) > 0 || list.field == "keyArns", list.field, "list at least one, such as %s", list.example)
+		for _, value := range list.values {
+			c.require(regexp.MustCompile(list.shape).MatchString(value), list.field, "%q does not fit: give %s", value, list.example)
+		}
+	}
+}
+
+// off names the features that requests are refused for.
+func (f features) off() []string {
+	var off []string
+	for name, on := range map[string]bool{upgrade.FeatureRehearsal: f.Rehearsal, upgrade.FeatureBlueGreen: f.BlueGreen, upgrade.FeatureSQL: f.SQL != nil} {
+		if !on {
+			off = append(off, name)
+		}
+	}
+	return slices.Sorted(slices.Values(off))
+}
+
+const (
+	sweeper   = "sweep"
+	inspector = "inspect-database"
+)
+
+// optional lists the functions that the definition names and a stack may lack. A request that would
+// reach one is refused at planning.
+var optional = []string{"rehearse", "blue-green", inspector}
+
+// functions returns the stack's functions, with what the features add to them.
+func (f features) functions() []function {
+	all := slices.Clone(functions)
+	if f.Rehearsal {
+		for i := range all {
+			all[i].grants = slices.Concat(all[i].grants, onCopies[all[i].name])
+		}
+		all = append(all,
+			function{name: "rehearse", grants: slices.Concat(checkpoint, makeCopies, removeCopies, []grant{heedCancel})},
+			function{name: sweeper, grants: append(slices.Clone(removeCopies), getItems("lock"), describeExecutions), async: true})
+	}
+	if f.BlueGreen {
+		all = append(all, function{name: "blue-green", grants: slices.Concat(checkpoint, deployments, readAttempts, []grant{heedCancel, readDatabase, readAlarms, readMetrics})})
+	}
+	if sql := f.SQL; sql != nil {
+		grants := []grant{{actions: actions("secretsmanager", "GetSecretValue"), on: sql.SecretARNs}, joinNetwork}
+		if len(sql.KeyARNs) > 0 {
+			grants = append(grants, grant{actions("kms", "Decrypt"), sql.KeyARNs, conditions{"StringLike": {"kms:ViaService": {"secretsmanager.*"}}}})
+		}
+		all = append(all, function{name: inspector, grants: grants, network: sql})
+	}
+	return all
+}
+
+// A copy needs no opt-in. Changing, tagging and deleting one go by its name, which is no database of the user's.
+const (
+	copyCluster  = "cluster:" + plan.CopyPrefix + "*"
+	copyInstance = "db:" + plan.CopyPrefix + "*"
+	// copySeed is the snapshot that an instance without backups is copied through.
+	copySeed = "snapshot:" + plan.CopyPrefix + "*"
+)
+
+var (
+	listCopyLogs = onRDS("DescribeDBLogFiles", copyInstance)
+	readCopyLogs = []grant{listCopyLogs, onRDS("DownloadDBLogFilePortion", copyInstance)}
+	modifyCopies = []grant{onRDS("ModifyDBCluster", copyCluster), onRDS("ModifyDBInstance", copyInstance)}
+
+	// onCopies is what the workflow's own functions need to take a copy through their states.
+	onCopies = map[string][]grant{
+		"prepare":            {listCopyLogs},
+		"upgrade-primary":    slices.Concat(modifyCopies, readCopyLogs),
+		"poll-status":        readCopyLogs,
+		"check-upgrade-logs": readCopyLogs,
+		"restore-settings":   {onRDS("RebootDBCluster", copyCluster), onRDS("RebootDBInstance", copyInstance)},
+	}
+
+	makeCopies = []grant{
+		ifManaged("RestoreDBClusterToPointInTime", "cluster:*"), onRDS("RestoreDBClusterToPointInTime", copyCluster, "cluster-pg:*", "subgrp:*"),
+		onRDS("CreateDBInstance", copyCluster, copyInstance, "pg:*"),
+		ifManaged("RestoreDBInstanceToPointInTime", "db:*"), onRDS("RestoreDBInstanceToPointInTime", copyInstance, "pg:*", "og:*", "subgrp:*"),
+		ifManaged("CreateDBSnapshot", "db:*"), onRDS("CreateDBSnapshot", copySeed),
+		onRDS("RestoreDBInstanceFromDBSnapshot", copySeed, copyInstance, "pg:*", "og:*", "subgrp:*"),
+		{actions("rds", "AddTagsToResource"), inRDS(copyCluster, copyInstance, copySeed), onlyTags(plan.CopyTag)},
+	}
+	removeCopies = []grant{
+		readDatabase, readSnapshots, listItems("copy"), putItems("copy"),
+		onRDS("DeleteDBCluster", copyCluster), onRDS("DeleteDBInstance", copyInstance),
+		onRDS("DeleteDBClusterSnapshot", "cluster-snapshot:preupgrade-"+plan.CopyPrefix+"*"), onRDS("DeleteDBSnapshot", copySeed),
+	}
+
+	// RDS names green NAME-green-RANDOM, and carries a deployment out by other calls in the caller's name.
+	deployments = []grant{
+		readDeployments,
+		ifManaged("CreateBlueGreenDeployment", "global-cluster:*", "cluster:*", "db:*"),
+		onRDS("CreateBlueGreenDeployment", "deployment:*", "cluster-pg:*", "pg:*"),
+		{actions("rds", "AddTagsToResource"), inRDS("deployment:*", "cluster:*-green-*", "db:*-green-*"), onlyTags("stepup:database", "stepup:target", upgrade.GreenTag)},
+		{actions("rds", "SwitchoverBlueGreenDeployment", "DeleteBlueGreenDeployment"), inRDS("deployment:*"), ourGreen},
+		{actions: actions("rds", "CreateDBCluster", "CreateDBInstance", "CreateDBInstanceReadReplica", "CreateDBClusterEndpoint", "CreateGlobalCluster"),
+			on: inRDS("global-cluster:*-green-*", "cluster:*-green-*", "db:*-green-*", "cluster-endpoint:*", "cluster-pg:*", "pg:*", "og:*", "subgrp:*")},
+		{actions("rds", "CreateDBInstanceReadReplica", "ModifyDBCluster", "ModifyDBInstance", "ModifyGlobalCluster", "PromoteReadReplica", "PromoteReadReplicaDBCluster"),
+			inRDS("global-cluster:*", "cluster:*", "db:*"), managed},
+		{actions("rds", "DeleteDBCluster", "DeleteDBInstance"), inRDS("cluster:*-green-*", "db:*-green-*"), ourGreen},
+	}
+	ourGreen = conditions{"StringEquals": {"aws:ResourceTag/" + upgrade.GreenTag: {"true"}}}
+
+	// Lambda makes the function's network interfaces with its role. These actions take no resource.
+	joinNetwork = grant{
+		actions: actions("ec2", "CreateNetworkInterface", "DescribeNetworkInterfaces", "DescribeSubnets", "DeleteNetworkInterface",
+			"AssignPrivateIpAddresses", "UnassignPrivateIpAddresses"),
+		on: anything,
+	}
+)
+
+func onlyTags(keys ...string) conditions {
+	return conditions{"ForAllValues:StringEquals": {"aws:TagKeys": keys}}
+}
+
+// isOptional reports whether a placeholder of a definition may have no function.
+func isOptional(placeholder string) bool {
+	return slices.ContainsFunc(optional, func(name string) bool { return function{name: name}.placeholder() == placeholder })
+}
+
+// placeIn puts a function in a network that is given by its IDs, so that synthesis looks nothing up.
+func placeIn(f awslambda.Function, network *sqlFeature) {
+	f.Node().DefaultChild().(awslambda.CfnFunction).SetVpcConfig(&awslambda.CfnFunction_VpcConfigProperty{
+		SubnetIds: jsii.Strings(network.SubnetIDs...), SecurityGroupIds: jsii.Strings(network.SecurityGroupIDs...),
+	})
+}
+
+func (d *deployment) addSweep() {
+	awsevents.NewRule(d.stack, new("Sweeps"), &awsevents.RuleProps{
+		Description: new("stepup: remove the rehearsals' copies that are no longer wanted"),
+		Schedule:    awsevents.Schedule_Rate(awscdk.Duration_Hours(jsii.Number(1))),
+	}).AddTarget(awseventstargets.NewLambdaFunction(d.functions[function{name: sweeper}.placeholder()], &awseventstargets.LambdaFunctionProps{DeadLetterQueue: d.deadLetters}))
+}
