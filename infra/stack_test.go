@@ -54,7 +54,7 @@ func TestRequiredGatesReachEveryFunction(t *testing.T) {
 		var policy upgrade.Policy
 		variables := f.Environment.Variables
 		must(t, json.Unmarshal([]byte(variables[deployed.PolicyVariable][0]), &policy))
-		if policy != (upgrade.Policy{RequireTag: true, RequireApproval: true}) || variables[deployed.TableVariable] == nil || variables[deployed.TopicVariable] == nil {
+		if !cmp.Equal(policy, upgrade.Policy{RequireTag: true, RequireApproval: true, Off: features{}.off()}) || variables[deployed.TableVariable] == nil || variables[deployed.TopicVariable] == nil {
 			t.Errorf("%s has the environment %v", id, variables)
 		}
 	}
