@@ -15,6 +15,19 @@ var actions = map[string]handler{
 	"RebootDBCluster":        (*RDS).rebootCluster,
 	"RebootDBInstance":       (*RDS).rebootInstance,
 
+	"CreateDBCluster":                 (*RDS).createCluster,
+	"CreateDBInstance":                (*RDS).createInstance,
+	"RestoreDBClusterToPointInTime":   (*RDS).restoreCluster,
+	"RestoreDBInstanceToPointInTime":  (*RDS).restoreInstance,
+	"RestoreDBInstanceFromDBSnapshot": (*RDS).restoreInstanceFromSnapshot,
+	"DeleteDBCluster":                 (*RDS).deleteCluster,
+	"DeleteDBInstance":                (*RDS).deleteInstance,
+
+	createDeploymentAction:          (*RDS).createDeployment,
+	"DescribeBlueGreenDeployments":  (*RDS).describeDeployments,
+	"SwitchoverBlueGreenDeployment": (*RDS).switchOver,
+	"DeleteBlueGreenDeployment":     (*RDS).deleteDeployment,
+
 	"DescribeDBEngineVersions":           (*RDS).describeEngineVersions,
 	"DescribeDBMajorEngineVersions":      (*RDS).describeMajorVersions,
 	"DescribeOrderableDBInstanceOptions": (*RDS).describeOrderableOptions,
@@ -23,6 +36,8 @@ var actions = map[string]handler{
 	"CreateDBSnapshot":           (*RDS).createInstanceSnapshot,
 	"DescribeDBClusterSnapshots": (*RDS).describeClusterSnapshots,
 	"DescribeDBSnapshots":        (*RDS).describeInstanceSnapshots,
+	"DeleteDBClusterSnapshot":    forKind(KindCluster, (*RDS).deleteSnapshot),
+	"DeleteDBSnapshot":           forKind(KindInstance, (*RDS).deleteSnapshot),
 
 	"DescribeEvents":           (*RDS).describeEvents,
 	"DescribeDBLogFiles":       (*RDS).describeLogFiles,

@@ -98,6 +98,31 @@ type Behaviour struct {
 	// SnapshotsFail ends requested snapshots as "failed".
 	SnapshotsFail bool `json:"snapshotsFail,omitempty"`
 
+	// CreatingUndeletable refuses to delete an instance or a deployment that is
+	// still being created.
+	CreatingUndeletable bool `json:"creatingUndeletable,omitempty"`
+	// ClusterOutlivesInstances refuses to delete a cluster until its instances
+	// are gone, and not merely deleting.
+	ClusterOutlivesInstances bool `json:"clusterOutlivesInstances,omitempty"`
+	// ProvisioningFails reports a green that failed to upgrade as
+	// PROVISIONING_FAILED, not INVALID_CONFIGURATION.
+	ProvisioningFails bool `json:"provisioningFails,omitempty"`
+	// AfterTimeout is a deployment's state after a switchover has timed out:
+	// available (the default), failed-retryable or failed.
+	AfterTimeout string `json:"afterTimeout,omitempty"`
+	// GreenLooksReadyFor is how long green reads available before its last modification.
+	GreenLooksReadyFor Duration `json:"greenLooksReadyFor,omitempty"`
+	// GreenUnlisted does not show green as a replica of blue.
+	GreenUnlisted bool `json:"greenUnlisted,omitempty"`
+	// GreenReplicasGetDefaults gives the target group to green's source alone.
+	GreenReplicasGetDefaults bool `json:"greenReplicasGetDefaults,omitempty"`
+	// GreenKeepsTags leaves the deployment's tags on green after the switchover.
+	GreenKeepsTags bool `json:"greenKeepsTags,omitempty"`
+	// RenamingLingers is how long green is still renaming after the switchover.
+	RenamingLingers Duration `json:"renamingLingers,omitempty"`
+	// LagUnpublished leaves the lag metrics without datapoints.
+	LagUnpublished bool `json:"lagUnpublished,omitempty"`
+
 	// EventsMissing loses every new event, and EventDelay only holds them back.
 	EventsMissing     bool     `json:"eventsMissing,omitempty"`
 	EventDelay        Duration `json:"eventDelay,omitempty"`
@@ -117,4 +142,7 @@ const (
 	noMinors    = "none"
 	upgraded    = "upgraded"
 	refused     = "refused"
+
+	failedRetryable = "failed-retryable"
+	failedForGood   = "failed"
 )

@@ -30,6 +30,7 @@ func (r *RDS) build() error {
 	for _, spec := range r.scenario.Instances {
 		b.addInstance(spec, home)
 	}
+	r.serials = len(r.databases)
 	b.addUnattachedGroups()
 	for _, spec := range r.scenario.Alarms {
 		b.addAlarm(spec)
@@ -84,7 +85,7 @@ func (b *builder) addCluster(spec Cluster, parent *database) *database {
 		ID: spec.ID, Region: spec.Region, Engine: spec.Engine, Version: spec.Version,
 		Status: spec.Status, BusyFor: spec.BusyFor, Replication: spec.Replication,
 		ParameterGroup: spec.ParameterGroup, BackupRetention: spec.BackupRetention,
-		DeletionProtection: spec.DeletionProtection, Window: spec.Window,
+		DeletionProtection: spec.DeletionProtection, Window: spec.Window, Access: spec.Access,
 		Pending: spec.Pending, Maintenance: spec.Maintenance, Upgrading: spec.Upgrading, UpgradeTakes: spec.UpgradeTakes,
 		Integrations: spec.Integrations, Snapshots: spec.Snapshots, Events: spec.Events, Tags: spec.Tags,
 	})
@@ -109,7 +110,7 @@ func (b *builder) addCluster(spec Cluster, parent *database) *database {
 		member.ID = cmp.Or(member.ID, fmt.Sprintf("%s-%d", db.id, i+1))
 		member.Class = cmp.Or(member.Class, class)
 		member.ParameterGroup = cmp.Or(member.ParameterGroup, spec.InstanceParameterGroup)
-		member.BackupRetention = spec.BackupRetention
+		member.BackupRetention, member.Access = spec.BackupRetention, spec.Access
 		if db.status == statusStopped {
 			member.Status = cmp.Or(member.Status, statusStopped)
 		}
@@ -152,7 +153,8 @@ func (b *builder) addDatabase(kind Kind, parent *database, spec Instance) *datab
 	db := &database{
 		kind: kind, id: strings.ToLower(spec.ID), region: cmp.Or(spec.Region, parent.region),
 		engine: cmp.Or(spec.Engine, parent.engine), version: cmp.Or(spec.Version, parent.version),
-		serial: len(b.databases) + 1, replication: spec.Replication, applyStatus: cmp.Or(spec.ApplyStatus, inSync),
+		serial: len(b.databases) + 1, created: b.start.Add(-365 * day), access: spec.Access.withDefaults(),
+		replication: spec.Replication, applyStatus: cmp.Or(spec.ApplyStatus, inSync),
 		backupRetention: *cmp.Or(spec.BackupRetention, new(7)), protected: spec.DeletionProtection,
 		window: distantWindow(b.start), upgradeTakes: spec.UpgradeTakes,
 		maintenance: spec.Maintenance, integrations: spec.Integrations, tags: ownCopy(spec.Tags),

@@ -99,31 +99,3 @@ func (r *RDS) describeAlarms(req *request) (any, error) {
 	}
 	return out, nil
 }
-
-// getMetricStatistics knows one metric, FreeStorageSpace, which Aurora does not
-// publish. Any other has no datapoints, which is no error.
-func (r *RDS) getMetricStatistics(req *request) (any, error) {
-	if err := req.require("Namespace", "MetricName", "StartTime", "EndTime", "Period"); err != nil {
-		return nil, err
-	}
-	start, startErr := time.Parse(time.RFC3339, req.Get("StartTime"))
-	end, endErr := time.Parse(time.RFC3339, req.Get("EndTime"))
-	if startErr != nil || endErr != nil || !start.Before(end) {
-		return nil, refuse(codeValue, "The parameter StartTime must be less than the parameter EndTime.")
-	}
-	db := first(r.inRegion(KindInstance, req.region), func(db *database) bool {
-		return req.Get("Dimensions.member.1.Name") == "DBInstanceIdentifier" && req.Get("Dimensions.member.1.Value") == db.id
-	})
-	published := req.Get("Namespace") == "AWS/RDS" && req.Get("MetricName") == "FreeStorageSpace" &&
-		db != nil && !isAurora(db.engine) && db.status != statusStopped && !start.After(r.now)
-
-	var points cbor.List
-	if published {
-		point := cbor.Map{"Timestamp": cborTime(start), "Unit": cbor.String("Bytes")}
-		for _, statistic := range req.list("Statistics", "member") {
-			point[statistic] = cbor.Float64(*cmp.Or(db.freeStorage, new(float64(db.storage)/2)) * (1 << 30))
-		}
-		points = append(points, point)
-	}
-	return cbor.Map{"Label": cbor.String(req.Get("MetricName")), "Datapoints": points}, nil
-}

@@ -32,6 +32,18 @@ type database struct {
 	// statusChanges lets a timer see that the status it was to end is gone.
 	statusChanges int
 	serial        int
+	created       time.Time
+	// createdBy is the action that made it, unless the scenario did.
+	createdBy string
+	// doomed is set once its deletion has begun.
+	doomed bool
+
+	// origin is the database whose data a copy or a green holds.
+	origin *database
+	clone  bool
+	// greenIn is set until the switchover, and promoted after it.
+	greenIn  *deployment
+	promoted bool
 
 	global  *global
 	cluster *database
@@ -56,6 +68,7 @@ type database struct {
 	capacity            *Capacity
 	uses                []Feature
 	window              window
+	access              Access
 	upgradeTakes        Duration
 
 	pending Pending
@@ -84,6 +97,13 @@ func (db *database) is(name string) bool {
 	return strings.EqualFold(name, db.id) || strings.EqualFold(name, db.arn())
 }
 
+func (db *database) copyOf() string {
+	if db.origin == nil {
+		return ""
+	}
+	return db.origin.id
+}
+
 func (db *database) isMultiAZCluster() bool {
 	return db.kind == KindCluster && (db.engine == mysql || db.engine == postgres)
 }
@@ -110,6 +130,9 @@ func (db *database) liveReplicas() []*database {
 }
 
 func (db *database) setStatus(status string) {
+	if db.doomed {
+		return
+	}
 	db.status = status
 	db.statusChanges++
 }
@@ -136,6 +159,10 @@ func (r *RDS) inRegion(kind Kind, region string) []*database {
 	return where(r.databases, func(db *database) bool { return db.kind == kind && db.region == region })
 }
 
+func (r *RDS) find(kind Kind, region, name string) *database {
+	return first(r.inRegion(kind, region), func(db *database) bool { return db.is(name) })
+}
+
 // lookUp finds the database that a parameter of the request names. Another
 // region's is not found, even by ARN.
 func (r *RDS) lookUp(req *request, kind Kind, parameter string) (*database, error) {
@@ -143,7 +170,7 @@ func (r *RDS) lookUp(req *request, kind Kind, parameter string) (*database, erro
 		return nil, err
 	}
 	name := req.Get(parameter)
-	if db := first(r.inRegion(kind, req.region), func(db *database) bool { return db.is(name) }); db != nil {
+	if db := r.find(kind, req.region, name); db != nil {
 		return db, nil
 	}
 	if kind == KindCluster {

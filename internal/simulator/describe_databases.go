@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"slices"
+	"time"
 )
 
 type globalXML struct {
@@ -72,6 +73,8 @@ func (r *RDS) listingOrder(members []*database) []*database {
 
 // sharedXML is what clusters and instances spell alike.
 type sharedXML struct {
+	accessXML
+	LatestRestorableTime       string `xml:",omitempty"`
 	Engine, EngineVersion      string
 	AllocatedStorage           int
 	StorageType                string
@@ -98,10 +101,12 @@ type statusInfoXML struct {
 	Normal             bool
 }
 
-func (db *database) sharedXML() sharedXML {
+func (r *RDS) sharedXML(db *database) sharedXML {
 	p := db.pending
 	return sharedXML{
-		Engine: db.engine, EngineVersion: db.version, AllocatedStorage: db.storage, StorageType: db.storageType,
+		accessXML:            db.accessXML(),
+		LatestRestorableTime: pick(db.backupRetention > 0 && db.status != statusCreating, timestamp(r.now.Add(-5*time.Minute)), ""),
+		Engine:               db.engine, EngineVersion: db.version, AllocatedStorage: db.storage, StorageType: db.storageType,
 		BackupRetentionPeriod: db.backupRetention, PreferredMaintenanceWindow: db.window.String(),
 		MultiAZ: db.multiAZ || len(db.members) > 1, DeletionProtection: db.protected, AutoMinorVersionUpgrade: true,
 		PendingModifiedValues: &pendingXML{p.Version, p.Class, p.Storage, pick(p.Password, "****", ""), p.BackupRetention, p.MultiAZ},
@@ -109,8 +114,13 @@ func (db *database) sharedXML() sharedXML {
 	}
 }
 
-func (db *database) statusInfos() []statusInfoXML {
-	if db.source == nil {
+// listed reports whether RDS shows that db follows a source.
+func (r *RDS) listed(db *database) bool {
+	return db.source != nil && (!r.switches.GreenUnlisted || db.greenIn == nil || db != db.greenIn.green())
+}
+
+func (r *RDS) statusInfos(db *database) []statusInfoXML {
+	if !r.listed(db) {
 		return nil
 	}
 	return []statusInfoXML{{"read replication", db.replication, db.replication == replicating}}
@@ -127,7 +137,9 @@ type clusterXML struct {
 	ResourceID                        string `xml:"DbClusterResourceId"`
 	Status, EngineMode, Endpoint      string
 	DBClusterParameterGroup           string
-	DBSubnetGroup                     string
+	DBSubnetGroup, ClusterCreateTime  string
+	Port                              int
+	Roles                             []roleXML          `xml:"AssociatedRoles>DBClusterRole"`
 	DBClusterInstanceClass            string             `xml:",omitempty"`
 	GlobalClusterIdentifier           string             `xml:",omitempty"`
 	ReplicationSourceIdentifier       string             `xml:",omitempty"`
@@ -159,10 +171,11 @@ func (r *RDS) describeClusters(req *request) (any, error) {
 
 func (r *RDS) clusterXML(db *database) clusterXML {
 	out := clusterXML{
-		sharedXML: db.sharedXML(), DBClusterIdentifier: db.id, DBClusterArn: db.arn(), ResourceID: db.resourceID(),
+		sharedXML: r.sharedXML(db), DBClusterIdentifier: db.id, DBClusterArn: db.arn(), ResourceID: db.resourceID(),
 		Status: db.status, EngineMode: pick(db.serverlessV1, "serverless", "provisioned"),
-		Endpoint: db.id + "." + db.region + ".rds.invalid", DBClusterParameterGroup: db.group.name, DBSubnetGroup: "default",
-		DBClusterInstanceClass: db.class, Replicas: mapped(db.replicas, (*database).arn), StatusInfos: db.statusInfos(),
+		Endpoint: db.endpoint(), Port: db.port(), DBClusterParameterGroup: db.group.name, DBSubnetGroup: db.access.SubnetGroup,
+		ClusterCreateTime: timestamp(db.created), Roles: db.rolesXML(),
+		DBClusterInstanceClass: db.class, Replicas: mapped(where(db.replicas, r.listed), (*database).arn), StatusInfos: r.statusInfos(db),
 		DataAPI:                    slices.Contains(db.uses, FeatureDataAPI),
 		LocalWriteForwardingStatus: pick(slices.Contains(db.uses, FeatureWriteForwarding), "enabled", ""),
 	}
@@ -172,7 +185,7 @@ func (r *RDS) clusterXML(db *database) clusterXML {
 	if db.global != nil {
 		out.GlobalClusterIdentifier = db.global.id
 	}
-	if db.source != nil {
+	if r.listed(db) {
 		out.ReplicationSourceIdentifier = db.source.arn()
 	}
 	if db.capacity != nil {
@@ -195,7 +208,9 @@ type instanceXML struct {
 	ResourceID                          string `xml:"DbiResourceId"`
 	DBInstanceStatus, DBInstanceClass   string
 	LicenseModel, AvailabilityZone      string
-	Address                             string                   `xml:"Endpoint>Address"`
+	Endpoint                            *endpointXML
+	InstanceCreateTime                  string                   `xml:",omitempty"`
+	Roles                               []roleXML                `xml:"AssociatedRoles>DBInstanceRole"`
 	SubnetGroup                         string                   `xml:"DBSubnetGroup>DBSubnetGroupName"`
 	MaxAllocatedStorage                 int                      `xml:",omitempty"`
 	DBClusterIdentifier                 string                   `xml:",omitempty"`
@@ -205,6 +220,11 @@ type instanceXML struct {
 	StatusInfos                         []statusInfoXML          `xml:"StatusInfos>DBInstanceStatusInfo"`
 	ParameterGroup                      parameterGroupStatusXML  `xml:"DBParameterGroups>DBParameterGroup"`
 	OptionGroup                         optionGroupMembershipXML `xml:"OptionGroupMemberships>OptionGroupMembership"`
+}
+
+type endpointXML struct {
+	Address string
+	Port    int
 }
 
 type parameterGroupStatusXML struct{ DBParameterGroupName, ParameterApplyStatus string }
@@ -221,19 +241,22 @@ func (r *RDS) describeInstances(req *request) (any, error) {
 
 func (r *RDS) instanceXML(db *database) instanceXML {
 	out := instanceXML{
-		sharedXML: db.sharedXML(), DBInstanceIdentifier: db.id, DBInstanceArn: db.arn(), ResourceID: db.resourceID(),
+		sharedXML: r.sharedXML(db), DBInstanceIdentifier: db.id, DBInstanceArn: db.arn(), ResourceID: db.resourceID(),
 		DBInstanceStatus: db.status, DBInstanceClass: db.class, LicenseModel: licenseModel(db.engine),
-		AvailabilityZone: db.region + "a", Address: db.id + "." + db.region + ".rds.invalid", SubnetGroup: "default",
-		MaxAllocatedStorage: db.maxStorage, StatusInfos: db.statusInfos(),
-		Replicas:       mapped(db.replicas, func(replica *database) string { return r.reference(db, replica) }),
+		AvailabilityZone: db.region + "a", SubnetGroup: db.access.SubnetGroup, Roles: db.rolesXML(),
+		MaxAllocatedStorage: db.maxStorage, StatusInfos: r.statusInfos(db),
+		Replicas:       mapped(where(db.replicas, r.listed), func(replica *database) string { return r.reference(db, replica) }),
 		ParameterGroup: parameterGroupStatusXML{db.group.name, db.applyStatus},
 		OptionGroup:    optionGroupMembershipXML{db.options.name, inSync},
+	}
+	if db.status != statusCreating {
+		out.Endpoint, out.InstanceCreateTime = &endpointXML{db.endpoint(), db.port()}, timestamp(db.created)
 	}
 	if db.cluster != nil {
 		out.DBClusterIdentifier = db.cluster.id
 	}
 	switch {
-	case db.source == nil:
+	case !r.listed(db):
 	case db.source.kind == KindCluster:
 		out.SourceCluster = r.reference(db, db.source)
 	default:

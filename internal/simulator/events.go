@@ -9,7 +9,9 @@ import (
 const eventRetention = 14 * day
 
 type event struct {
-	db                *database
+	// The source is kept by name, so an event stays with the name through a renaming.
+	kind              Kind
+	id, region, arn   string
 	date, visibleFrom time.Time
 	category, message string
 }
@@ -18,16 +20,31 @@ func (r *RDS) emit(db *database, category, message string) {
 	r.report(db, Event{Message: message, Category: category})
 }
 
-// report delivers a new event, as far as RDS's best effort goes.
 func (r *RDS) report(db *database, e Event) {
+	r.deliver(r.eventOf(db, e))
+}
+
+func (r *RDS) announce(d *deployment, message string) {
+	r.deliver(event{kind: KindDeployment, id: d.id, region: d.region, arn: d.arn(), date: r.now, message: message})
+}
+
+// deliver publishes a new event, as far as RDS's best effort goes.
+func (r *RDS) deliver(e event) {
 	if !r.switches.EventsMissing {
-		r.remember(db, e)
-		r.events[len(r.events)-1].visibleFrom = r.now.Add(time.Duration(r.switches.EventDelay))
+		e.visibleFrom = r.now.Add(time.Duration(r.switches.EventDelay))
+		r.events = append(r.events, e)
 	}
 }
 
 func (r *RDS) remember(db *database, e Event) {
-	r.events = append(r.events, event{db: db, date: r.now.Add(-time.Duration(e.Ago)), category: e.Category, message: e.Message})
+	r.events = append(r.events, r.eventOf(db, e))
+}
+
+func (r *RDS) eventOf(db *database, e Event) event {
+	return event{
+		kind: db.kind, id: db.id, region: db.region, arn: db.arn(),
+		date: r.now.Add(-time.Duration(e.Ago)), category: e.Category, message: e.Message,
+	}
 }
 
 type eventXML struct {
@@ -48,7 +65,7 @@ func (r *RDS) describeEvents(req *request) (any, error) {
 	}
 	categories := req.list("EventCategories", "EventCategory")
 	found := where(r.events, func(e event) bool {
-		return e.db.region == req.region && req.wants("SourceType", string(e.db.kind)) && req.wants("SourceIdentifier", e.db.id) &&
+		return e.region == req.region && req.wants("SourceType", string(e.kind)) && req.wants("SourceIdentifier", e.id) &&
 			!e.date.Before(from) && !e.date.After(until) && !e.visibleFrom.After(r.now) &&
 			(len(categories) == 0 || slices.Contains(categories, e.category))
 	})
@@ -61,7 +78,7 @@ func (r *RDS) describeEvents(req *request) (any, error) {
 		Marker string     `xml:",omitempty"`
 		Events []eventXML `xml:"Events>Event"`
 	}{marker, mapped(found, func(e event) eventXML {
-		return eventXML{e.db.id, string(e.db.kind), e.db.arn(), timestamp(e.date), e.message, pick(e.category == "", nil, []string{e.category})}
+		return eventXML{e.id, string(e.kind), e.arn, timestamp(e.date), e.message, pick(e.category == "", nil, []string{e.category})}
 	})}, err
 }
 

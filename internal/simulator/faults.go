@@ -75,10 +75,11 @@ func (q *request) mentions(resource string) bool {
 // upgradeFault uses up the first fault that fits an upgrade, if any does.
 func (r *RDS) upgradeFault(db *database, target string) *UpgradeFault {
 	for i, fault := range r.scenario.Faults.Upgrades {
-		named := fits(fault.Database, db.id) || db.global != nil && db.writer && fits(fault.Database, db.global.id)
+		named := db.goesBy(fault.Database) || db.origin != nil && db.origin.goesBy(fault.Database)
+		spared := fault.Only == pick(db.origin == nil, OnlyCopies, OnlyOriginal)
 		spent := fault.Count > 0 && r.upgradeFaultsUsed[i] >= fault.Count
 		fault.Outcome = cmp.Or(fault.Outcome, RolledBack)
-		if !named || spent || !fits(fault.Region, db.region) || !fits(fault.Target, target) ||
+		if !named || spared || spent || !fits(fault.Region, db.region) || !fits(fault.Target, target) ||
 			fault.Outcome == ReplicaBroken && db.source == nil {
 			continue
 		}
@@ -86,6 +87,11 @@ func (r *RDS) upgradeFault(db *database, target string) *UpgradeFault {
 		return &fault
 	}
 	return nil
+}
+
+// goesBy lets a global database's name stand for its primary.
+func (db *database) goesBy(name string) bool {
+	return fits(name, db.id) || db.global != nil && db.writer && fits(name, db.global.id)
 }
 
 // fits reports whether an optional condition is empty or names value.

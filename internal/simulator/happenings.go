@@ -43,6 +43,9 @@ func (r *RDS) happen(db *database, h Happening) {
 	if h.AutoMinor != "" && db.attempt == nil && below(db.version, h.AutoMinor) {
 		r.launch(db, r.catalogue.describe(db.engine, h.AutoMinor), groupChoice{}, 0)
 	}
+	if h.DDL {
+		r.changeSchema(db)
+	}
 	r.queueChanges(db, h.Queue)
 	if h.Status != "" {
 		r.hold(db, h.Status, time.Duration(h.For))

@@ -31,7 +31,7 @@ func (r *RDS) logFiles(req *request) ([]logFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if db.status == statusStopped || db.status == "creating" {
+	if db.status == statusStopped || db.status == statusCreating {
 		return nil, refuse("DBInstanceNotReady", "DBInstance %s is not ready.", db.id)
 	}
 	everyday := logFile{"error/mysql-error-running.log", "[Note] Ready for connections.\n", r.now}

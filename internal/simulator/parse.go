@@ -69,6 +69,7 @@ func (s *Scenario) check() error {
 	p.oneOf("behaviour.globalMinor", b.GlobalMinor, "managed", refused2024, refused2025, refused2026)
 	p.oneOf("behaviour.mysqlGlobalMinors", b.MySQLGlobalMinors, "same-series", allMinors, noMinors)
 	p.oneOf("behaviour.crossRegionReplicas", b.CrossRegionReplicas, terminated, upgraded, refused)
+	p.oneOf("behaviour.afterTimeout", b.AfterTimeout, statusAvailable, failedRetryable, failedForGood)
 
 	known := slices.Concat(slices.Sorted(maps.Keys(actions)), slices.Sorted(maps.Keys(cloudWatchActions)))
 	for i, f := range s.Faults.Calls {
@@ -83,6 +84,7 @@ func (s *Scenario) check() error {
 	for i, f := range s.Faults.Upgrades {
 		p.oneOf(fmt.Sprintf("faults.upgrades[%d].outcome", i), string(f.Outcome),
 			string(RolledBack), string(NeverStarted), string(ReplicaBroken), string(Running), string(Succeeded))
+		p.oneOf(fmt.Sprintf("faults.upgrades[%d].only", i), f.Only, OnlyOriginal, OnlyCopies)
 	}
 	for i, h := range s.Happenings {
 		p.oneOf(fmt.Sprintf("happenings[%d].onCall", i), h.OnCall, known...)

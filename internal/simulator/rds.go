@@ -31,16 +31,21 @@ type RDS struct {
 
 	mu sync.Mutex
 	timeline
-	catalogue *catalogue
-	globals   []*global
-	databases []*database
-	groups    []*group
-	snapshots []*snapshot
-	events    []event
-	alarms    []*alarm
+	catalogue   *catalogue
+	globals     []*global
+	databases   []*database
+	groups      []*group
+	snapshots   []*snapshot
+	events      []event
+	alarms      []*alarm
+	deployments []*deployment
+	// serials counts the resources that have had an id.
+	serials int
 
-	calls    []Call
-	upgrades []*Upgrade
+	calls            []Call
+	upgrades         []*Upgrade
+	deletions        []Deletion
+	switchoversTried int
 	// The counters run parallel to the scenario's lists of faults.
 	callFaultsSeen    []int
 	upgradeFaultsUsed []int

@@ -10,7 +10,7 @@ import (
 // A Kind is a type of resource.
 type Kind string
 
-// The kinds of database and of group.
+// The kinds of resource.
 const (
 	KindGlobalCluster         Kind = "global-cluster"
 	KindCluster               Kind = "db-cluster"
@@ -18,6 +18,8 @@ const (
 	KindParameterGroup        Kind = "db-parameter-group"
 	KindClusterParameterGroup Kind = "db-cluster-parameter-group"
 	KindOptionGroup           Kind = "option-group"
+	KindSnapshot              Kind = "snapshot"
+	KindDeployment            Kind = "blue-green-deployment"
 )
 
 // A Call is a request that RDS received.
@@ -42,8 +44,10 @@ type Upgrade struct {
 	Region   string
 	From, To string
 	Major    bool
-	// Via is the global database or the source that took this one along.
+	// Via is the global database, source or deployment that took this one along.
 	Via string
+	// CopyOf is set for a copy or a green: the database whose data it holds.
+	CopyOf string
 	// Start and End are zero until they have happened.
 	Accepted, Start, End time.Time
 	Outcome              Outcome
@@ -68,6 +72,32 @@ type DatabaseState struct {
 	ParameterGroup, ApplyStatus, OptionGroup string
 	Pending                                  Pending
 	Tags                                     map[string]string
+	Access                                   Access
+	Protected                                bool
+	ResourceID                               string
+	// CreatedBy is the action that made it, and empty if the scenario did.
+	// CopyOf is the present name of the database whose data it was made from.
+	CreatedBy, CopyOf string
+	// Clone marks a copy that shares its source's volume, and Promoted a green
+	// that has become production.
+	Clone, Promoted bool
+}
+
+// A Deletion is a resource that a call deleted.
+type Deletion struct {
+	Time       time.Time
+	Action     string
+	Kind       Kind
+	ID, Region string
+	// These are as in DatabaseState; the last two of a snapshot are its source's.
+	CreatedBy, CopyOf string
+	Promoted          bool
+}
+
+// DeploymentState is the truth about a blue/green deployment.
+type DeploymentState struct {
+	ID, Name, Region, Status string
+	Tags                     map[string]string
 }
 
 // SnapshotState is the truth about a snapshot.
@@ -80,7 +110,9 @@ type SnapshotState struct {
 	Type    string
 	ByRDS   bool
 	Created time.Time
-	Tags    map[string]string
+	// CreatedBy is the action that asked for it, if any. CopyOf is its source's.
+	CreatedBy, CopyOf string
+	Tags              map[string]string
 }
 
 // GroupState is the truth about a custom group.
@@ -111,6 +143,7 @@ func (r *RDS) Databases() []DatabaseState {
 	defer r.lock()()
 	states := mapped(r.globals, func(g *global) DatabaseState {
 		return DatabaseState{
+			CreatedBy: g.primary().createdBy, Promoted: g.primary().promoted,
 			Kind: KindGlobalCluster, ID: g.id, ARN: g.arn(), Engine: g.primary().engine,
 			Version: g.primary().version, Status: r.globalStatus(g), Tags: maps.Clone(g.tags),
 		}
@@ -124,7 +157,8 @@ func (db *database) state() DatabaseState {
 		Engine: db.engine, Version: db.version, Status: db.status,
 		Writer: db.writer, Replication: db.replication, Class: db.class,
 		ParameterGroup: db.group.name, ApplyStatus: db.applyStatus,
-		Pending: db.pending, Tags: maps.Clone(db.tags),
+		Pending: db.pending, Tags: maps.Clone(db.tags), Access: db.access.clone(), Protected: db.protected,
+		ResourceID: db.resourceID(), CreatedBy: db.createdBy, CopyOf: db.copyOf(), Clone: db.clone, Promoted: db.promoted,
 	}
 	switch {
 	case db.cluster != nil:
@@ -153,6 +187,20 @@ func (r *RDS) Snapshots() []SnapshotState {
 		state := s.SnapshotState
 		state.Tags = maps.Clone(s.Tags)
 		return state
+	})
+}
+
+// Deletions returns everything that was deleted, oldest first.
+func (r *RDS) Deletions() []Deletion {
+	defer r.lock()()
+	return slices.Clone(r.deletions)
+}
+
+// Deployments returns every blue/green deployment as it is now.
+func (r *RDS) Deployments() []DeploymentState {
+	defer r.lock()()
+	return mapped(r.deployments, func(d *deployment) DeploymentState {
+		return DeploymentState{d.id, d.name, d.region, d.status, maps.Clone(d.tags)}
 	})
 }
 

@@ -10,6 +10,11 @@ func (db *database) replicasBehind(version string) []*database {
 	return where(db.liveReplicas(), func(replica *database) bool { return below(replica.version, version) })
 }
 
+// followsLogically reports a green that may run another major than its blue.
+func (db *database) followsLogically() bool {
+	return db.greenIn != nil && db.greenIn.logical && db == db.greenIn.green()
+}
+
 func identifiers(databases []*database) string {
 	return strings.Join(mapped(databases, func(db *database) string { return db.id }), ", ")
 }
@@ -18,7 +23,7 @@ func identifiers(databases []*database) string {
 // the order that its engine needs.
 func (r *RDS) checkReplicaOrder(db *database, to *engineVersion, major bool) error {
 	behind := db.replicasBehind(to.name())
-	follows := db.source != nil && db.replication != terminated
+	follows := db.source != nil && db.replication != terminated && !db.followsLogically()
 	switch {
 	case isAurora(db.engine):
 		if behind != nil && !r.switches.LateRefusals {

@@ -52,6 +52,12 @@ func (q *request) number(name string) (int, error) {
 	return n, nil
 }
 
+// decimal reads a number that may have a fraction, and is zero when absent or malformed.
+func (q *request) decimal(name string) float64 {
+	n, _ := strconv.ParseFloat(q.Get(name), 64)
+	return n
+}
+
 // wants reports whether an optional parameter is absent or names value.
 func (q *request) wants(name, value string) bool {
 	return q.Get(name) == "" || strings.EqualFold(q.Get(name), value)
@@ -162,4 +168,5 @@ var lookupParameters = map[string]string{
 	"DescribeDBParameterGroups":        "DBParameterGroupName",
 	"DescribeDBClusterParameterGroups": "DBClusterParameterGroupName",
 	"DescribeOptionGroups":             "OptionGroupName",
+	"DescribeBlueGreenDeployments":     "BlueGreenDeploymentIdentifier",
 }

@@ -101,6 +101,15 @@ type Timing struct {
 	Snapshot    Duration  `json:"snapshot,omitempty"` // default 2m
 	Reboot      Duration  `json:"reboot,omitempty"`   // default 1m
 	Modify      Duration  `json:"modify,omitempty"`   // default 30s
+	// Create is for a new database or a clone (default 5m), and Restore for a
+	// full copy or a green (default 20m).
+	Create  Duration `json:"create,omitempty"`
+	Restore Duration `json:"restore,omitempty"`
+	Delete  Duration `json:"delete,omitempty"` // default 3m
+	// Settle (default 9m) and CatchUp (default none) are how long green is still
+	// modifying, and behind, once its deployment is AVAILABLE.
+	Settle  Duration `json:"settle,omitempty"`
+	CatchUp Duration `json:"catchUp,omitempty"`
 }
 
 func (t Timing) startLag() time.Duration {

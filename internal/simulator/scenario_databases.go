@@ -56,6 +56,7 @@ type Cluster struct {
 	ApplyStatus        string `json:"applyStatus,omitempty"`
 	BackupRetention    *int   `json:"backupRetention,omitempty"` // days; default 7
 	DeletionProtection bool   `json:"deletionProtection,omitempty"`
+	Access             Access `json:"access,omitzero"`
 	// Window defaults to half an hour, three days after the start.
 	Window string `json:"window,omitempty"`
 
@@ -100,6 +101,7 @@ type Instance struct {
 	BackupRetention    *int   `json:"backupRetention,omitempty"`
 	DeletionProtection bool   `json:"deletionProtection,omitempty"`
 	Window             string `json:"window,omitempty"`
+	Access             Access `json:"access,omitzero"`
 
 	Pending      Pending       `json:"pending,omitzero"`
 	Maintenance  []Maintenance `json:"maintenance,omitempty"`

@@ -4,6 +4,8 @@ package simulator
 type Faults struct {
 	Upgrades []UpgradeFault `json:"upgrades,omitempty"`
 	Calls    []CallFault    `json:"calls,omitempty"`
+	// SwitchoverTimeouts is how many blue/green switchovers time out.
+	SwitchoverTimeouts int `json:"switchoverTimeouts,omitempty"`
 }
 
 // An Outcome is how an upgrade ends.
@@ -24,6 +26,12 @@ const (
 	Succeeded Outcome = "succeeded"
 )
 
+// The values of UpgradeFault.Only.
+const (
+	OnlyOriginal = "original"
+	OnlyCopies   = "copies"
+)
+
 // An UpgradeFault decides the fate of upgrades that RDS accepts.
 type UpgradeFault struct {
 	// Database, Region and Target narrow it down; each defaults to any. A global
@@ -31,6 +39,9 @@ type UpgradeFault struct {
 	Database string `json:"database,omitempty"`
 	Region   string `json:"region,omitempty"`
 	Target   string `json:"target,omitempty"`
+	// A fault lies in the data, so it strikes a database's copies and its green
+	// too, unless Only is OnlyOriginal or OnlyCopies.
+	Only string `json:"only,omitempty"`
 	// Count is how many upgrades it strikes. Default: all.
 	Count int `json:"count,omitempty"`
 
@@ -97,6 +108,8 @@ type Happening struct {
 	// Failover makes the database the primary of its global database, or the
 	// writer of its cluster.
 	Failover bool `json:"failover,omitempty"`
+	// DDL changes the schema, which breaks a green that follows logically.
+	DDL bool `json:"ddl,omitempty"`
 	// AutoMinor starts an upgrade to that version.
 	AutoMinor string `json:"autoMinor,omitempty"`
 	// Queue adds to the pending changes.

@@ -7,11 +7,14 @@ import (
 	"time"
 )
 
-const manual = "manual"
+const (
+	manual          = "manual"
+	statusBackingUp = "backing-up"
+)
 
 type snapshot struct {
 	SnapshotState
-	engine string
+	of *database
 }
 
 func (s *snapshot) arn() string {
@@ -22,11 +25,37 @@ func (r *RDS) snapshotsIn(kind Kind, region string) []*snapshot {
 	return where(r.snapshots, func(s *snapshot) bool { return s.Kind == kind && s.Region == region })
 }
 
+func (r *RDS) snapshotTime() time.Duration { return r.scenario.Timing.Snapshot.or(2 * time.Minute) }
+
+func (r *RDS) lookUpSnapshot(req *request, kind Kind) (*snapshot, error) {
+	parameter := pick(kind == KindCluster, "DBClusterSnapshotIdentifier", "DBSnapshotIdentifier")
+	if err := req.require(parameter); err != nil {
+		return nil, err
+	}
+	name := req.Get(parameter)
+	if s := first(r.snapshotsIn(kind, req.region), func(s *snapshot) bool { return fits(name, s.ID) || fits(name, s.arn()) }); s != nil {
+		return s, nil
+	}
+	return nil, snapshotNotFound(kind, name)
+}
+
+func snapshotNotFound(kind Kind, name string) error {
+	return refuse(pick(kind == KindCluster, "DBClusterSnapshotNotFoundFault", "DBSnapshotNotFound"), "Snapshot not found: %s", name)
+}
+
+func (s *snapshot) stateCode() string {
+	return pick(s.Kind == KindCluster, "InvalidDBClusterSnapshotStateFault", "InvalidDBSnapshotState")
+}
+
+func (s *snapshot) busy() error {
+	return refuse(s.stateCode(), "The snapshot %s is not available: its status is %s.", s.ID, s.Status)
+}
+
 func (r *RDS) addSnapshot(db *database, id string, tags map[string]string) *snapshot {
 	s := &snapshot{SnapshotState{
 		Kind: db.kind, ID: strings.ToLower(id), Region: db.region, Source: db.id,
-		Version: db.version, Status: statusAvailable, Type: manual, Created: r.now, Tags: tags,
-	}, db.engine}
+		Version: db.version, Status: statusAvailable, Type: manual, Created: r.now, Tags: tags, CopyOf: db.copyOf(),
+	}, db}
 	r.snapshots = append(r.snapshots, s)
 	return s
 }
@@ -67,11 +96,11 @@ func (r *RDS) createSnapshot(req *request, kind Kind, sourceParameter, nameParam
 	}
 
 	s := r.addSnapshot(db, id, tags)
-	s.Status = "creating"
-	takes := r.scenario.Timing.Snapshot.or(2 * time.Minute)
+	s.Status, s.CreatedBy = statusCreating, req.action
+	takes := r.snapshotTime()
 	r.after(takes, func() { s.Status = pick(r.switches.SnapshotsFail, "failed", statusAvailable) })
 	// The database stays busy for a little longer than its snapshot.
-	r.hold(db, "backing-up", takes+r.scenario.Timing.instanceLag()/2)
+	r.hold(db, statusBackingUp, takes+r.scenario.Timing.instanceLag()/2)
 	return s.xml(), nil
 }
 
@@ -101,7 +130,7 @@ type snapshotXML struct {
 
 func (s *snapshot) xml() snapshotXML {
 	out := snapshotXML{
-		Engine: s.engine, EngineVersion: s.Version, Status: s.Status, SnapshotType: s.Type,
+		Engine: s.of.engine, EngineVersion: s.Version, Status: s.Status, SnapshotType: s.Type,
 		SnapshotCreateTime: timestamp(s.Created), PercentProgress: pick(s.Status == statusAvailable, 100, 0), Tags: tagsXML(s.Tags),
 	}
 	if s.Kind == KindCluster {
@@ -136,12 +165,12 @@ func (r *RDS) listSnapshots(req *request, kind Kind, sourceParameter, sourceFilt
 	name := req.Get(lookupParameters[req.action])
 	named := where(r.snapshotsIn(kind, req.region), func(s *snapshot) bool { return fits(name, s.ID) || fits(name, s.arn()) })
 	if name != "" && named == nil {
-		return nil, "", refuse(pick(kind == KindCluster, "DBClusterSnapshotNotFoundFault", "DBSnapshotNotFound"), "Snapshot not found: %s", name)
+		return nil, "", snapshotNotFound(kind, name)
 	}
 	found, marker, err := page(r, req, where(named, func(s *snapshot) bool {
 		source := database{kind: kind, id: s.Source, region: s.Region}
 		return req.wants(sourceParameter, s.Source) && req.wants("SnapshotType", s.Type) && filter.selects(&source) &&
-			filter.pass(nameFilter, s.ID, s.arn()) && filter.pass("snapshot-type", s.Type) && filter.pass("engine", s.engine)
+			filter.pass(nameFilter, s.ID, s.arn()) && filter.pass("snapshot-type", s.Type) && filter.pass("engine", s.of.engine)
 	}), usualPageLimit)
 	return mapped(found, (*snapshot).xml), marker, err
 }

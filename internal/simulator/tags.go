@@ -63,6 +63,9 @@ func (r *RDS) taggedResource(req *request) (map[string]string, error) {
 	if s := first(r.snapshots, func(s *snapshot) bool { return fits(name, s.arn()) }); s != nil {
 		return s.Tags, nil
 	}
+	if d := first(r.deployments, func(d *deployment) bool { return fits(name, d.arn()) }); d != nil {
+		return d.tags, nil
+	}
 	if code, ok := notFoundCodes[parts[5]]; ok {
 		return nil, refuse(code, "%s not found.", parts[6])
 	}

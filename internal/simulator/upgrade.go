@@ -14,9 +14,9 @@ type attempt struct {
 	via   string
 	takes time.Duration
 	fault UpgradeFault
-	// then runs after a success.
-	then   func()
-	record *Upgrade
+	// then runs after a success, and ended after any end.
+	then, ended func()
+	record      *Upgrade
 }
 
 // A groupChoice is the groups sent with an upgrade. On a major, each that is
@@ -34,12 +34,17 @@ func (r *RDS) launch(db *database, to *engineVersion, groups groupChoice, lag ti
 	return lead
 }
 
-// launchGlobal upgrades all members at once. If one fails, all roll back.
+// launchGlobal upgrades all members at once.
 func (r *RDS) launchGlobal(g *global, to *engineVersion, lag time.Duration, doom *UpgradeFault) {
 	var attempts []*attempt
 	for _, db := range where(g.members, func(db *database) bool { return below(db.version, to.name()) }) {
 		attempts = append(attempts, r.newAttempt(db, to, g.id, pick(db.writer, doom, nil)))
 	}
+	r.runTogether(attempts, lag)
+}
+
+// runTogether rolls all attempts back if one of them is.
+func (r *RDS) runTogether(attempts []*attempt, lag time.Duration) {
 	failed := first(attempts, func(a *attempt) bool { return a.fault.Outcome == RolledBack || a.fault.Outcome == NeverStarted })
 	for _, a := range attempts {
 		if failed != nil && a != failed {
@@ -59,7 +64,7 @@ func (r *RDS) newAttempt(db *database, to *engineVersion, via string, doom *Upgr
 		fault: *cmp.Or(r.upgradeFault(db, to.name()), doom, &UpgradeFault{Outcome: Succeeded}),
 		record: &Upgrade{
 			Resource: db.id, Region: db.region, From: db.version, To: to.name(), Major: major,
-			Via: via, Accepted: r.now, Outcome: Running,
+			Via: via, CopyOf: db.copyOf(), Accepted: r.now, Outcome: Running,
 		},
 	}
 	timing := r.scenario.Timing
@@ -161,4 +166,7 @@ func (r *RDS) fail(a *attempt) {
 func (r *RDS) close(a *attempt) {
 	a.db.attempt = nil
 	a.record.End, a.record.Outcome = r.now, a.fault.Outcome
+	if a.ended != nil {
+		a.ended()
+	}
 }
