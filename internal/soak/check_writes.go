@@ -75,11 +75,11 @@ func (r *Record) traceless(earlier, next Write) bool {
 
 // checkFutility forbids repeating a call that RDS has refused for what it asks, and the global call for a minor.
 func checkFutility(r *Record, complain complaint) {
-	// A repeat for each of a Lambda's retries, by one that died before it could tell.
+	// A Lambda that dies, or is invoked twice, cannot tell its successor of a refusal.
 	const forgivable = 3
 	refusals := map[string]int{}
 	for _, w := range r.Writes {
-		if strings.HasPrefix(w.ErrorCode, "InvalidParameter") && !w.Unheard && !w.Stale {
+		if w.hopeless() && !w.Unheard && !w.Stale {
 			key := w.By.Name + " " + w.String()
 			if refusals[key]++; refusals[key] == forgivable+1 {
 				complain("%s again and again", key)
@@ -91,6 +91,14 @@ func checkFutility(r *Record, complain complaint) {
 			complain("%s sent the minor %s to the global database", w.By.Name, w.version())
 		}
 	}
+}
+
+// hopeless reports whether the call was refused for what it asks, or for want of an instance: waiting mends neither.
+func (w Write) hopeless() bool {
+	db, _ := w.subject()
+	headless := db.Kind == simulator.KindCluster &&
+		!slices.ContainsFunc(w.Before.Databases, func(other simulator.DatabaseState) bool { return other.Parent == db.ID })
+	return strings.HasPrefix(w.ErrorCode, "InvalidParameter") || !w.accepted() && headless && w.version() != "" && !w.Before.atWork()
 }
 
 // checkSnapshots demands a finished snapshot before any upgrade, and only one for an upgrade and the runs that resume it.

@@ -55,3 +55,22 @@ instances: [{id: db, engine: mysql, version: "8.0.40"}]
 request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
 		Fault{Kind: AbortInFlight, State: "PollStatus", Call: "store"}))
 }
+
+func TestARefusedResumptionKeepsTheSnapshotInForce(t *testing.T) {
+	c := handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", replicas: [{id: near}]}]
+faults:
+  calls: [{kind: refuse, action: ModifyDBInstance, resource: db, count: 2}]
+request: {database: db, targetVersion: "8.0.44"}`)
+	c.Restarts = []simulator.Duration{0}
+	keepsPromises(t, c)
+}
+
+func TestARefusalForWantOfAnInstanceIsNotRetried(t *testing.T) {
+	c := handWritten(t, `
+globalClusters:
+  - {id: db, engine: aurora-postgresql, version: "15.10", members: [{region: us-east-1}, {region: us-west-2, headless: true}]}
+request: {database: db, targetVersion: "15.12", snapshot: false}`)
+	c.Obstacle = "a secondary has no instance"
+	keepsPromises(t, c)
+}
