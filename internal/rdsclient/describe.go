@@ -52,7 +52,7 @@ func (c *Client) clusterInstances(ctx context.Context, cluster upgrade.Ref, list
 	input := &rds.DescribeDBInstancesInput{Filters: []types.Filter{{Name: aws.String("db-cluster-id"), Values: []string{cluster.ID}}}}
 	described, err := all(ctx, rds.NewDescribeDBInstancesPaginator(c.in(cluster.Region), input),
 		func(page *rds.DescribeDBInstancesOutput) []types.DBInstance { return page.DBInstances })
-	if err != nil {
+	if err != nil && Classify(err) != Refused { // without the filter, each is read by itself below
 		return nil, err
 	}
 	var instances []upgrade.Instance
