@@ -62,7 +62,7 @@ func UpdateExtensions(ctx context.Context, s Server) (upgrade.Findings, error) {
 // attribute names the server in an engine's findings or its error.
 func (s Server) attribute(findings upgrade.Findings, err error) (upgrade.Findings, error) {
 	for i := range findings {
-		findings[i].Resource = s.address()
+		findings[i].Resource = s.Address()
 	}
 	return findings, s.explain(err)
 }

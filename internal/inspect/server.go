@@ -36,15 +36,16 @@ func (s Server) IsPostgres() bool { return s.postgres != nil }
 func (s Server) String() string {
 	switch {
 	case s.postgres != nil:
-		return "postgres://" + s.postgres.User + "@" + s.address()
+		return "postgres://" + s.postgres.User + "@" + s.Address()
 	case s.mysql != nil:
-		return "mysql://" + s.mysql.User + "@" + s.address()
+		return "mysql://" + s.mysql.User + "@" + s.Address()
 	default:
 		return "no server"
 	}
 }
 
-func (s Server) address() string {
+// Address returns the host and the port, or the socket. It is the resource of every finding.
+func (s Server) Address() string {
 	if s.postgres == nil {
 		return s.mysql.Addr
 	}

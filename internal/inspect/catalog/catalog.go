@@ -81,7 +81,7 @@ const (
 	Type             Kind = "type"              // abstime
 	Function         Kind = "function"          // pg_terminate_backend(integer): this very signature
 	Call             Kind = "call"              // pg_stop_backup(): any function that takes these arguments
-	Operator         Kind = "operator"          // @(box,box): likewise
+	Operator         Kind = "operator"          // @(box, box): likewise
 	Setting          Kind = "setting"           // wal_keep_segments
 	Library          Kind = "library"           // adminpack
 	Extension        Kind = "extension"         // adminpack

@@ -1,0 +1,84 @@
+//go:build external
+
+package inspect_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stepup-rds/stepup/internal/inspect"
+	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// password is the master user's.
+const password = "s3cret-word"
+
+func TestMain(m *testing.M) {
+	defer servertest.RemoveTemplates()
+	m.Run()
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+func parse(tb testing.TB, dsn string) inspect.Server {
+	tb.Helper()
+	server, err := inspect.ParseDSN(dsn)
+	must(tb, err)
+	return server
+}
+
+// version returns the installation of a major version, or skips the test.
+func version(tb testing.TB, installed []servertest.Installation, major string) servertest.Installation {
+	tb.Helper()
+	i := slices.IndexFunc(installed, func(i servertest.Installation) bool { return i.Major.String() == major })
+	if i < 0 {
+		tb.Skipf("%s does not list version %s", servertest.Variable, major)
+	}
+	return installed[i]
+}
+
+func newCluster(tb testing.TB, i servertest.Installation, settings ...string) *servertest.Cluster {
+	tb.Helper()
+	cluster, err := i.NewCluster(tb.Context(), settings...)
+	must(tb, err)
+	tb.Cleanup(cluster.Remove)
+	return cluster
+}
+
+// startCluster starts PostgreSQL with a user like RDS's master user, who is no superuser.
+func startCluster(tb testing.TB, i servertest.Installation, settings ...string) *servertest.Cluster {
+	tb.Helper()
+	cluster := newCluster(tb, i, settings...)
+	must(tb, cluster.Start(tb.Context()))
+	must(tb, cluster.Run(tb.Context(), "CREATE ROLE master LOGIN CREATEDB CREATEROLE PASSWORD '"+password+"'"))
+	return cluster
+}
+
+// startInstance starts MySQL with a user like RDS's master user, who lacks SUPER and FILE.
+func startInstance(tb testing.TB, i servertest.Installation, options ...string) *servertest.Instance {
+	tb.Helper()
+	instance, err := i.NewInstance(tb.Context())
+	must(tb, err)
+	tb.Cleanup(instance.Remove)
+	must(tb, instance.Start(tb.Context(), options...))
+	must(tb, instance.Run(tb.Context(), "CREATE USER master IDENTIFIED BY '"+password+"';"+
+		"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER, SHOW DATABASES, LOCK TABLES,"+
+		" EXECUTE, REPLICATION CLIENT, CREATE VIEW, SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER ON *.* TO master"))
+	return instance
+}
+
+func objectsOf(findings upgrade.Findings) []string {
+	var objects []string
+	for _, f := range findings {
+		objects = append(objects, f.Objects...)
+	}
+	return sorted(objects)
+}
+
+func sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -1,0 +1,3 @@
+CREATE DATABASE shop;
+SET NAMES utf8;
+CREATE TABLE shop.notes (id int) COMMENT 'smile 😀';

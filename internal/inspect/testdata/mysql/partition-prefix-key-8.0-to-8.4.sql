@@ -1,0 +1,2 @@
+CREATE DATABASE shop;
+CREATE TABLE shop.names (a varchar(100), b int, PRIMARY KEY (a(10), b)) PARTITION BY KEY () PARTITIONS 2;

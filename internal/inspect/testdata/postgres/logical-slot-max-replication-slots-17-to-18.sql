@@ -1,0 +1,8 @@
+-- Run with psql on PostgreSQL 17 as a superuser, connected to database postgres.
+-- unforeseeable: the cause lies in the new server's settings
+-- old cluster postgresql.conf: wal_level = logical
+-- new cluster postgresql.conf: wal_level = logical
+-- new cluster postgresql.conf: max_replication_slots = 2
+CREATE DATABASE shop;
+\connect shop
+SELECT pg_create_logical_replication_slot('cdc_' || g, 'pgoutput') FROM generate_series(1, 3) g;

@@ -1,0 +1,3 @@
+CREATE TABLE parent (a int NOT NULL, "b.c" int NOT NULL);
+CREATE TABLE "Ch ild" () INHERITS (parent);
+ALTER TABLE "Ch ild" ALTER a DROP NOT NULL, ALTER "b.c" DROP NOT NULL;

@@ -1,0 +1,1 @@
+CREATE VIEW templates AS SELECT tmplname FROM pg_pltemplate;
