@@ -9,7 +9,6 @@ import (
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/upgrade"
-	"github.com/stepup-rds/stepup/scenarios"
 )
 
 const fiveRegions = `globalClusters:
@@ -27,7 +26,7 @@ const fiveRegions = `globalClusters:
 func TestAPlanMakesNoCallTwice(t *testing.T) {
 	t.Parallel()
 	all := map[string]simulator.Scenario{}
-	for _, name := range scenarios.Names() {
+	for _, name := range singleDatabaseScenarios() {
 		all[name] = builtIn(name)
 	}
 	wide := parse(t, fiveRegions)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/upgrade"
-	"github.com/stepup-rds/stepup/scenarios"
 )
 
 // switchValues holds what to try of each switch that is not a boolean.
@@ -36,7 +35,7 @@ func TestNoSwitchChangesAScenariosOutcome(t *testing.T) {
 			t.Errorf("add the values of %s to switchValues", field.Name)
 		}
 		for _, value := range values {
-			for _, name := range scenarios.Names() {
+			for _, name := range singleDatabaseScenarios() {
 				t.Run(fmt.Sprintf("%s=%v/%s", field.Name, value, name), func(t *testing.T) {
 					t.Parallel()
 					scenario := brisk(builtIn(name))

@@ -32,10 +32,12 @@ type place struct {
 func addPlaceFlags(command *cobra.Command, localHelp string) *place {
 	p := &place{}
 	command.Flags().BoolVar(&p.local, "local", false, localHelp)
-	command.Flags().StringVar(&p.machine, "state-machine", os.Getenv("STEPUP_STATE_MACHINE"),
+	command.Flags().StringVar(&p.machine, "state-machine", defaultMachine(),
 		"`ARN` of the deployed workflow, or $STEPUP_STATE_MACHINE (default: the one in your account and region)")
 	return p
 }
+
+func defaultMachine() string { return os.Getenv("STEPUP_STATE_MACHINE") }
 
 // backendOf returns the backend that the flags choose, or this machine if it has run the named execution.
 func (p *place) backendOf(ctx context.Context, name string) (backend, error) {

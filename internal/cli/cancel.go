@@ -19,6 +19,9 @@ func (a *app) cancel() *cobra.Command {
 	command.Flags().BoolVar(&detach, "detach", false, "ask, and do not follow")
 	out := a.addOutputFlags(command)
 	return steering(command, func(ctx context.Context, b backend, name string) error {
+		if isFleet(ctx, b, name) {
+			return a.cancelFleet(ctx, out, b, name, detach)
+		}
 		if running, err := b.Running(ctx, name); err != nil && rdsclient.Code(err) != "ExecutionDoesNotExist" {
 			return trouble("%s", rdsclient.Explain(err))
 		} else if !running {

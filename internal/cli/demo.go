@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/upgrade"
@@ -36,6 +37,9 @@ func (a *app) demo() *cobra.Command {
 		scenario, err := a.scenario(name)
 		if err != nil {
 			return err
+		}
+		if fleet.IsFile(scenario.Request) {
+			return a.demoFleet(command.Context(), out, scenario, name)
 		}
 		request, err := upgrade.ParseRequest(scenario.Request)
 		if err != nil {

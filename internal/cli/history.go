@@ -75,7 +75,12 @@ func latestRuns(ctx context.Context, b backend, database string, limit int) ([]u
 }
 
 func holderOf(ctx context.Context, b backend, lease store.Lease) upgrade.Brief {
-	ref, _ := upgrade.ParseARN(lease.Database)
+	ref, isDatabase := upgrade.ParseARN(lease.Database)
+	if !isDatabase {
+		if run, _ := b.Store().Fleet(ctx, lease.Owner.Name); run != nil {
+			return runningFleet(ctx, b, run)
+		}
+	}
 	run := upgrade.Brief{
 		SchemaVersion: upgrade.SchemaVersion, Execution: lease.Owner.Name, Outcome: display.Running,
 		Database: ref.ID, ARN: lease.Database, Blockers: []upgrade.Code{}, StartedAt: lease.Since,

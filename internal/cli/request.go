@@ -39,6 +39,17 @@ func (a *app) request(command *cobra.Command, args []string) (upgrade.Request, e
 			return request, usage("%s: %w", nameOf(args[0]), err)
 		}
 	}
+	applyRequestFlags(command, &request)
+	request, err := request.Checked()
+	if err != nil {
+		return request, usage("%w", err)
+	}
+	return request, nil
+}
+
+// applyRequestFlags overrides a request with the flags that were given.
+func applyRequestFlags(command *cobra.Command, request *upgrade.Request) {
+	flags := command.Flags()
 	for flag, field := range map[string]*string{
 		"database": &request.Database, "to": &request.TargetVersion, "region": &request.Region, "plan-id": &request.PlanID,
 	} {
@@ -49,9 +60,4 @@ func (a *app) request(command *cobra.Command, args []string) (upgrade.Request, e
 	if flags.Changed("allow-major") {
 		request.AllowMajor = flags.Lookup("allow-major").Value.String() == "true"
 	}
-	request, err := request.Checked()
-	if err != nil {
-		return request, usage("%w", err)
-	}
-	return request, nil
 }

@@ -26,7 +26,6 @@ type runOptions struct {
 }
 
 func (a *app) run() *cobra.Command {
-	var options runOptions
 	command := &cobra.Command{
 		Use:   "run [REQUEST]",
 		Short: "Show the plan, ask, and carry it out",
@@ -36,28 +35,40 @@ func (a *app) run() *cobra.Command {
 		Args:    oneArgument("a request's file", false),
 	}
 	addRequestFlags(command)
+	options := addRunFlags(command)
+	out := a.addOutputFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		request, err := a.request(command, args)
+		if err = cmp.Or(err, a.checkRun(options, request.DryRun, args, "stepup plan")); err != nil {
+			return err
+		}
+		return a.carryOut(command.Context(), out, request, *options)
+	}
+	return command
+}
+
+func addRunFlags(command *cobra.Command) *runOptions {
+	options := &runOptions{}
 	options.place = addPlaceFlags(command, "run the workflow in this process, with your credentials")
 	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask; required without a terminal")
 	command.Flags().BoolVar(&options.detach, "detach", false, "print the execution's name once it has started, and do not follow it")
 	command.Flags().Float64Var(&options.timeScale, "time-scale", 1, "with --local and a simulated RDS, run the clock `N` times faster")
-	out := a.addOutputFlags(command)
-	command.RunE = func(command *cobra.Command, args []string) error {
-		request, err := a.request(command, args)
-		if err = cmp.Or(err, checkTimeScale(options.timeScale), options.check()); err != nil {
-			return err
-		}
-		if options.timeScale != 1 && !options.local {
-			return usage("--time-scale needs --local: a deployed workflow runs in real time")
-		}
-		if options.detach && options.local {
-			return usage("--detach needs the deployed workflow: a local run ends with this process")
-		}
-		if !options.yes && !request.DryRun && (!term.IsTerminal(int(a.in.Fd())) || slices.Contains(args, "-")) {
-			return usage("there is no terminal to ask on: review the plan with 'stepup plan', and add --yes")
-		}
-		return a.carryOut(command.Context(), out, request, options)
+	return options
+}
+
+// checkRun refuses flags that do not go together, and a run that would have to ask and cannot.
+func (a *app) checkRun(options *runOptions, dryRun bool, args []string, planCommand string) error {
+	switch err := cmp.Or(checkTimeScale(options.timeScale), options.check()); {
+	case err != nil:
+		return err
+	case options.timeScale != 1 && !options.local:
+		return usage("--time-scale needs --local: a deployed workflow runs in real time")
+	case options.detach && options.local:
+		return usage("--detach needs the deployed workflow: a local run ends with this process")
+	case !options.yes && !dryRun && (!term.IsTerminal(int(a.in.Fd())) || slices.Contains(args, "-")):
+		return usage("there is no terminal to ask on: review the plan with '%s', and add --yes", planCommand)
 	}
-	return command
+	return nil
 }
 
 func checkTimeScale(scale float64) error {
@@ -107,14 +118,22 @@ func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request
 	if !options.local {
 		return a.runDeployed(ctx, out, stack, name, input)
 	}
-	leave, err := account.files.Attend(local.ExecutionID(name))
+	leave, err := account.attend(ctx, name)
 	if err != nil {
-		return trouble("cannot keep the run's lock and result: %w\nSet STEPUP_STATE_DIR to a folder that you can write to", err)
+		return err
 	}
 	defer leave()
-	thisMachine{account.files}.recordKilled(ctx)
 	a.err.Line("Started " + name)
 	return a.runLocal(ctx, out, account.runner, name, input)
+}
+
+// attend shows a local execution as running, until leave is called.
+func (a *account) attend(ctx context.Context, name string) (leave func(), err error) {
+	if leave, err = a.files.Attend(local.ExecutionID(name)); err != nil {
+		return nil, trouble("cannot keep the run's lock and result: %w\nSet STEPUP_STATE_DIR to a folder that you can write to", err)
+	}
+	thisMachine{a.files}.recordKilled(ctx)
+	return leave, nil
 }
 
 func (a *app) runDeployed(ctx context.Context, out *output, stack *execution.Client, name string, input []byte) error {

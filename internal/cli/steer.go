@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 )
 
@@ -41,7 +42,12 @@ func (a *app) watch() *cobra.Command {
 		Long:  "Follows an execution and shows its result. It can be stopped and repeated at will:\nthe upgrade does not depend on it.",
 	}
 	out := a.addOutputFlags(command)
-	return steering(command, func(ctx context.Context, b backend, name string) error { return a.follow(ctx, out, b, name) })
+	return steering(command, func(ctx context.Context, b backend, name string) error {
+		if isFleet(ctx, b, name) {
+			return a.followFleet(ctx, out, b, name, fleet.Result{})
+		}
+		return a.follow(ctx, out, b, name)
+	})
 }
 
 func (a *app) follow(ctx context.Context, out *output, b backend, name string) error {
@@ -52,13 +58,17 @@ func (a *app) follow(ctx context.Context, out *output, b backend, name string) e
 	case errors.Is(err, execution.ErrUnknown):
 		return unknownExecution(name)
 	case err != nil:
-		why := rdsclient.Explain(err)
-		if ctx.Err() != nil {
-			why = errInterrupted.Error()
-		}
-		return trouble("stopped following %s: %s\nThat neither stops the upgrade nor says anything about it. To follow it again: stepup watch %[1]s", name, why)
+		return stoppedFollowing(ctx, name, err)
 	}
 	return out.finish(result)
+}
+
+func stoppedFollowing(ctx context.Context, name string, err error) error {
+	why := rdsclient.Explain(err)
+	if ctx.Err() != nil {
+		why = errInterrupted.Error()
+	}
+	return trouble("stopped following %s: %s\nThat neither stops the upgrade nor says anything about it. To follow it again: stepup watch %[1]s", name, why)
 }
 
 func unknownExecution(name string) error {

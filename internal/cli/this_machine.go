@@ -51,7 +51,7 @@ func (m thisMachine) Running(ctx context.Context, name string) (bool, error) {
 func (m thisMachine) knows(ctx context.Context, name string) bool {
 	running, _ := m.Running(ctx, name)
 	run, _ := m.Store().Run(ctx, name)
-	return running || run != (store.Run{})
+	return running || run != (store.Run{}) || isFleet(ctx, m, name)
 }
 
 // recordKilled puts the runs whose processes died into the history. Only their leases tell of them,

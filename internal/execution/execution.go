@@ -37,7 +37,7 @@ func Connect(ctx context.Context, config aws.Config, machine string) (*Client, e
 		}
 		machine = arn.ARN{Partition: caller.Partition, Service: "states", Region: config.Region, AccountID: caller.AccountID, Resource: "stateMachine:" + machineName}.String()
 	}
-	parsed, err := arn.Parse(machine)
+	parsed, err := arn.Parse(upgradeMachine(machine))
 	if err != nil {
 		return nil, err
 	}

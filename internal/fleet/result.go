@@ -63,6 +63,14 @@ func Count(entries []Entry) Counts {
 	return counts
 }
 
+// Total counts the databases.
+func (c Counts) Total() (n int) {
+	for _, count := range c {
+		n += count
+	}
+	return n
+}
+
 func (c Counts) String() string {
 	var parts []string
 	for _, outcome := range []upgrade.Outcome{

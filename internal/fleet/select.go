@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -61,6 +62,9 @@ func Select(f File, home string, seen map[string][]upgrade.Database) (Selection,
 }
 
 func (w Wave) tagged(db upgrade.Database) bool {
+	if strings.HasPrefix(db.ID, plan.CopyPrefix) { // a rehearsal's copy may bear its original's tags
+		return false
+	}
 	tags := TagsOf(db)
 	for key, want := range w.Tags {
 		if value, ok := tags[key]; !ok || value != want {

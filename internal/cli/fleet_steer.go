@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/fleet/rollout"
+	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// isFleet reports whether an execution is a fleet's, even a deployed one that has recorded nothing yet.
+func isFleet(ctx context.Context, b backend, name string) bool {
+	if run, _ := b.Store().Fleet(ctx, name); run != nil {
+		return true
+	}
+	stack, deployed := b.(*execution.Client)
+	if !deployed {
+		return false
+	}
+	running, _ := stack.FleetRunning(ctx, name)
+	return running
+}
+
+// fleetRunning asks the machine that runs fleets, where a backend has one.
+func fleetRunning(ctx context.Context, b backend, name string) (bool, error) {
+	if stack, deployed := b.(*execution.Client); deployed {
+		return stack.FleetRunning(ctx, name)
+	}
+	return b.Running(ctx, name)
+}
+
+func (a *app) followFleet(ctx context.Context, out *output, b backend, name string, plan fleet.Result) error {
+	progress := a.err.FleetProgress(time.Now)
+	result, err := awaitFleet(ctx, b, name, progress.Show)
+	progress.Close()
+	if err != nil {
+		return stoppedFollowing(ctx, name, err)
+	}
+	return out.finishFleet(result, plan)
+}
+
+// awaitFleet follows a fleet in the store until it has ended. One that ends without a report is
+// judged from what it has recorded. An error is the follower's own.
+func awaitFleet(ctx context.Context, b backend, name string, show func(fleet.Result)) (fleet.Result, error) {
+	// Step Functions is eventually consistent, and an aborted execution's report comes a little after it.
+	const doubtsAllowed = 5
+	view := rollout.View{Store: b.Store(), Name: name}
+	for doubts := 0; ; {
+		running, askErr := fleetRunning(ctx, b, name)
+		run, entries, err := view.Look(ctx)
+		if run != nil && err == nil {
+			if result := run.Result(entries); run.FinishedAt.IsZero() {
+				show(result)
+			} else {
+				return result, nil
+			}
+		}
+		if doubts++; running && err == nil {
+			doubts = 0
+		}
+		if doubts > doubtsAllowed {
+			if err = errors.Join(err, askErr); err != nil {
+				return fleet.Result{}, err
+			} else if run == nil {
+				return fleet.Result{}, errors.New("it has ended, and recorded nothing: its execution's error says why")
+			}
+			run.FinishedAt = time.Now()
+			run.Crash(upgrade.Crash{Error: "Killed", Cause: "it ended without a report"})
+			return run.Result(entries), nil
+		}
+		if err := execution.Pause(ctx, time.Second); err != nil {
+			return fleet.Result{}, err
+		}
+	}
+}
+
+// cancelFleet stops a fleet from starting anything more, and asks each of its children to stop.
+func (a *app) cancelFleet(ctx context.Context, out *output, b backend, name string, detach bool) error {
+	if running, err := fleetRunning(ctx, b, name); err == nil && !running {
+		return a.followFleet(ctx, out, b, name, fleet.Result{})
+	}
+	if err := askToStop(ctx, b, name); err != nil {
+		return trouble("cannot cancel %s, so it goes on: %s", name, rdsclient.Explain(err))
+	}
+	var children []string
+	run, err := b.Store().Fleet(ctx, name)
+	if run != nil {
+		children, err = rollout.Children(ctx, b.Store(), run)
+	}
+	for _, child := range children {
+		err = errors.Join(err, askToStop(ctx, b, child))
+	}
+	if err != nil {
+		return trouble("%s starts nothing more, but the runs that it has begun may go on: %s\nCancel it again", name, rdsclient.Explain(err))
+	}
+	a.err.Aside("Asked " + name + " to stop. What RDS has accepted is watched to its end.")
+	if detach {
+		return out.started(name)
+	}
+	return a.followFleet(ctx, out, b, name, fleet.Result{})
+}
+
+// runningFleet describes a fleet that holds its lease, for the history.
+func runningFleet(ctx context.Context, b backend, run *fleet.Run) upgrade.Brief {
+	brief := upgrade.Result{
+		SchemaVersion: upgrade.SchemaVersion, Execution: run.Execution.Name, Outcome: fleet.Running,
+		Database: run.File.Title(), TargetVersion: run.File.TargetVersion, PlanID: run.PlanID, StartedAt: run.StartedAt,
+	}.Brief()
+	if running, err := fleetRunning(ctx, b, run.Execution.Name); err == nil && !running {
+		brief.Outcome, brief.Summary = upgrade.Unfinished, "It ended without a report."
+	}
+	return brief
+}
