@@ -26,7 +26,7 @@ var bugs = []bug{
 	}},
 	{"global-minor", "a minor is sent to the global database, and its refusal is retried", "futile-call", []edit{
 		{"plan/order.go", "(hop.Major || managed(f))", "true"},
-		{"steps/upgrade.go", "case class == rdsclient.Busy:", "case class == rdsclient.Busy, class == rdsclient.Refused:"},
+		{"steps/upgrade.go", "case class == rdsclient.Throttled:", "case class == rdsclient.Throttled, class == rdsclient.Refused:"},
 	}},
 	{"wrong-engine", "Aurora MySQL's versions are looked up under the engine aurora", "rerun", []edit{
 		{"rdsclient/catalogue.go", "input := &rds.DescribeDBEngineVersionsInput{", `if engine == "aurora-mysql" { engine = "aurora" }
@@ -53,8 +53,8 @@ var bugs = []bug{
 	{"second-snapshot", "a run that resumes takes a snapshot of the half-done database", "snapshot", []edit{
 		{"plan/snapshot.go", "if len(resumed) == 0 {", "if len(resumed) >= 0 {"},
 	}},
-	{"dry-run-writes", "a dry run goes on past its plan", "needless-write", []edit{
-		{"steps/validate.go", "|| s.Request.DryRun || len(s.Plan.Steps) == 0", "|| len(s.Plan.Steps) == 0"},
+	{"dry-run-writes", "dryRun is lost as the request is read", "needless-write", []edit{
+		{"steps/validate.go", "s.Request = request", "s.Request = request; s.Request.DryRun = false"},
 	}},
 	{"empty-group", "a carried group is created and never filled", "setting-lost", []edit{
 		{"steps/carry.go", "w.RDS.FillGroup(ctx, a.Group, settings)", "w.RDS.FillGroup(ctx, a.Group, settings[:0])"},
