@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +34,14 @@ func upgradeSteps(f Facts, hops []upgrade.Hop, number int) []upgrade.Step {
 			rest = append(rest, step)
 		}
 	}
-	slices.SortStableFunc(first, func(a, b upgrade.Step) int { return depth(db, b.Member.ARN) - depth(db, a.Member.ARN) })
+	// RDS may refuse a secondary without instances, and had better do so before its siblings have changed.
+	instances := func(step upgrade.Step) int {
+		m, _ := db.Member(step.Member.ARN)
+		return min(len(m.Instances), 1)
+	}
+	slices.SortStableFunc(first, func(a, b upgrade.Step) int {
+		return cmp.Or(depth(db, b.Member.ARN)-depth(db, a.Member.ARN), instances(a)-instances(b))
+	})
 	return append(first, rest...)
 }
 

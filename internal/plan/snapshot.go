@@ -49,12 +49,8 @@ func ExistingSnapshot(snapshots []Snapshot, s *upgrade.State, now time.Time) (Sn
 		if !strings.HasPrefix(snapshot.Name, snapshotStem(primary.Ref, s.Plan.To)) || snapshot.Tags[EndedTag] != "" {
 			return true
 		}
-		// A pending version is no progress: anyone may have queued it, long after the snapshot.
-		progressed := slices.ContainsFunc(s.Database.Members, func(m upgrade.Member) bool {
-			return snapshot.Version != "" && version.Compare(m.Version, snapshot.Version) > 0 && onRouteOrStart(m.Version, s.Plan)
-		})
 		fresh := now.Sub(snapshot.Taken) < abandonedFor && snapshot.Version == primary.Version
-		return snapshot.Status != "creating" && (snapshot.Status != upgrade.Available || !progressed && !fresh)
+		return snapshot.Status != "creating" && (snapshot.Status != upgrade.Available || !Progressed(s, snapshot.Version) && !fresh)
 	})
 	if len(resumed) == 0 {
 		return Snapshot{}, false
@@ -62,4 +58,10 @@ func ExistingSnapshot(snapshots []Snapshot, s *upgrade.State, now time.Time) (Sn
 	return slices.MaxFunc(resumed, func(a, b Snapshot) int { return a.Taken.Compare(b.Taken) }), true
 }
 
-func onRouteOrStart(v string, p upgrade.Plan) bool { return v == p.From || onRoute(v, p) }
+// Progressed reports whether some member has moved along the route since a snapshot of a version was
+// taken. A pending version is no progress: anyone may have queued it, long after the snapshot.
+func Progressed(s *upgrade.State, since string) bool {
+	return since != "" && slices.ContainsFunc(s.Database.Members, func(m upgrade.Member) bool {
+		return version.Compare(m.Version, since) > 0 && (m.Version == s.Plan.From || onRoute(m.Version, s.Plan))
+	})
+}

@@ -12,6 +12,9 @@ import (
 
 // AfterPlanning says where a run goes once all of its plan's findings are in.
 func AfterPlanning(s *upgrade.State) upgrade.Stage {
+	if s.Request.Rehearse == upgrade.Only && len(s.Plan.Hops) == 0 { // nothing to rehearse, and no leave to repair
+		s.Request.DryRun = true
+	}
 	if s.Findings.Blocked() || s.Request.DryRun || len(s.Plan.Steps) == 0 {
 		return upgrade.ToReport
 	}
@@ -70,6 +73,15 @@ func Moved(s *upgrade.State) upgrade.Findings {
 		}
 	}
 	return nil
+}
+
+// Headless reports whether the step takes a cluster without instances while nothing is busy. A
+// refusal for the cluster's state is then about that, and will not clear.
+func Headless(s *upgrade.State, step *upgrade.Step) bool {
+	return !InFlight(s) && !s.Database.Busy() && slices.ContainsFunc(append(Along(s, step), step), func(each *upgrade.Step) bool {
+		m := s.Member(each)
+		return m.Role == upgrade.Secondary && len(m.Instances) == 0 && m.Idle()
+	})
 }
 
 // Halted reports whether nothing more may be started. What is in flight is still watched to its end.

@@ -38,7 +38,9 @@ func (w *Workflow) conclude(ctx context.Context, s *upgrade.State) upgrade.Resul
 	}
 	s.StartedAt = cmp.Or(s.StartedAt, w.Now())
 	result := progress.Conclude(s, w.Now())
-	if s.Snapshot != "" && result.Outcome != upgrade.Upgraded && result.Outcome != upgrade.Unfinished && s.Crash == nil {
+	// A snapshot stays in force while its upgrade is half done, whichever run did the half.
+	resumable := result.Outcome == upgrade.Unfinished || s.Crash != nil || plan.Progressed(s, s.SnapshotVersion)
+	if s.Snapshot != "" && result.Outcome != upgrade.Upgraded && !resumable {
 		w.errand(ctx, "mark the snapshot as spent", func(ctx context.Context) error {
 			return w.RDS.Tag(ctx, s.Database.Region, s.Snapshot, map[string]string{plan.EndedTag: string(result.Outcome)})
 		})

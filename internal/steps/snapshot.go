@@ -47,7 +47,7 @@ func (w *Workflow) awaitSnapshot(ctx context.Context, s *upgrade.State) (bool, e
 	case snapshot.Status == upgrade.Available:
 		step.End(upgrade.StepDone, w.Now())
 		snapshot.Version, snapshot.Taken = cmp.Or(snapshot.Version, s.Database.Primary().Version), cmp.Or(snapshot.Taken, step.StartedAt)
-		s.Snapshot, s.Restore = snapshot.ARN, plan.Restore(s.Database, snapshot)
+		s.Snapshot, s.SnapshotVersion, s.Restore = snapshot.ARN, snapshot.Version, plan.Restore(s.Database, snapshot)
 		return true, nil
 	case upgrade.Node{Status: snapshot.Status}.Stuck():
 		step.End(upgrade.StepFailed, w.Now())
@@ -67,7 +67,7 @@ func (w *Workflow) takeSnapshot(ctx context.Context, s *upgrade.State) (bool, er
 		return true, nil
 	}
 	if !slices.ContainsFunc(s.Plan.Steps, func(other upgrade.Step) bool {
-		return other.Action == upgrade.UpgradeMember && other.Status == upgrade.StepPlanned
+		return (other.Action == upgrade.UpgradeMember || other.Action == upgrade.BuildGreen) && other.Status == upgrade.StepPlanned
 	}) {
 		step.End(upgrade.StepSkipped, w.Now())
 		return true, nil

@@ -103,7 +103,7 @@ func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Ste
 		w.holdBack(s, target.ID, answer)
 	case w.refresh(ctx, s) == nil && progress.Underway(s, step): // refused because it has been accepted before
 		progress.Launch(s, step, upgrade.StepWatching, sent)
-	case class == rdsclient.Busy:
+	case class == rdsclient.Busy && !progress.Headless(s, step):
 		step.Watch.Refusal = answer
 		w.holdBack(s, target.ID, answer)
 	case class == rdsclient.Refused && step.Watch.Watched && !step.Watch.Rewatched && s.Member(step).Awaits(step.To):
@@ -132,6 +132,8 @@ func refusal(s *upgrade.State, step *upgrade.Step, err error) upgrade.Finding {
 	finding.Summary = fmt.Sprintf("RDS refused to upgrade %s to %s: %s.", step.Member.ID, step.To, rdsclient.Explain(err))
 	globalMinor := s.Database.Kind == upgrade.KindGlobal && !step.Major && rdsclient.Code(err) == "InvalidParameterValue"
 	switch {
+	case progress.Headless(s, step):
+		finding.Fix = "Add an instance to each secondary that has none, and run the same request again."
 	case globalMinor && step.Call == upgrade.ModifyGlobalCluster:
 		finding.Fix = "Leave strategy out, to upgrade member by member."
 	case globalMinor && version.IsMySQL(s.Database.Engine):

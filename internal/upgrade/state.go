@@ -80,9 +80,10 @@ type State struct {
 
 	Created []Created `json:"created,omitempty"`
 	// Snapshot is the ARN of the snapshot that Restore leads back to.
-	Snapshot string   `json:"snapshot,omitempty"`
-	Restore  *Restore `json:"restore,omitempty"`
-	Findings Findings `json:"findings,omitempty"`
+	Snapshot        string   `json:"snapshot,omitempty"`
+	SnapshotVersion string   `json:"snapshotVersion,omitempty"`
+	Restore         *Restore `json:"restore,omitempty"`
+	Findings        Findings `json:"findings,omitempty"`
 	// Crash is set by the definition when a handler has failed for good.
 	Crash *Crash `json:"crash,omitempty"`
 }
