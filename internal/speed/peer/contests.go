@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/scenarios"
+)
+
+// A contest is an upgrade that both tools are asked for.
+type contest struct {
+	name     string
+	scenario simulator.Scenario
+	database string
+	target   string
+	major    bool
+	// cause is what the output must mention to have explained a failure.
+	cause string
+}
+
+func contests() ([]contest, error) {
+	global, globalErr := builtIn("global-minor")
+	rollback, rollbackErr := builtIn("silent-rollback")
+
+	// The provider does not know the scenario's own wording of the refusal, and would retry it to the cap.
+	together, singly, managed := global, global, global
+	together.Behaviour = simulator.Behaviour{GlobalMinor: "refused-2026"}
+	singly.Behaviour = simulator.Behaviour{GlobalMinor: "refused-2026", OneMemberAtATime: true}
+	managed.Behaviour = simulator.Behaviour{GlobalMinor: "managed"}
+
+	return []contest{
+		{name: "global-together", scenario: together, database: "orders", target: "15.5"},
+		{name: "global-one-at-a-time", scenario: singly, database: "orders", target: "15.5"},
+		{name: "global-managed", scenario: managed, database: "orders", target: "15.5"},
+		{name: "mistyped-global", scenario: together, database: "orders", target: "15.55", cause: "15.55"},
+		{name: "mistyped-cluster", scenario: rollback, database: "analytics", target: "14.77", cause: "14.77"},
+		{name: "silent-rollback", scenario: rollback, database: "analytics", target: "15.3", major: true, cause: "logical replication slot"},
+	}, cmp.Or(globalErr, rollbackErr)
+}
+
+func builtIn(name string) (simulator.Scenario, error) {
+	data, err := scenarios.Read(name)
+	if err != nil {
+		return simulator.Scenario{}, err
+	}
+	return simulator.Parse(data)
+}
