@@ -64,7 +64,7 @@ func mysqlObjects(message string) []object {
 	for _, pattern := range mysqlObject {
 		if objects := captures(pattern, message); len(objects) > 0 {
 			for i, o := range objects {
-				objects[i].name, objects[i].database = decodeFileName(o.name), decodeFileName(o.database)
+				objects[i].name, objects[i].database = DecodeFileName(o.name), DecodeFileName(o.database)
 			}
 			return objects
 		}
@@ -72,8 +72,8 @@ func mysqlObjects(message string) []object {
 	return nil
 }
 
-// decodeFileName undoes the escapes, such as @002d for a hyphen, in the names of MySQL's files.
-func decodeFileName(name string) string {
+// DecodeFileName undoes the escapes, such as @002d for a hyphen, in the names of MySQL's files.
+func DecodeFileName(name string) string {
 	return fileEncoding.ReplaceAllStringFunc(name, func(escape string) string {
 		code, _ := strconv.ParseUint(escape[1:], 16, 8) // the pattern admits only digits that fit
 		return string(rune(code))

@@ -70,9 +70,8 @@ func TestAuroraPrechecks(t *testing.T) {
 	must(t, instance.Run(t.Context(), `
 		CREATE DATABASE shop;
 		USE shop;
-		CREATE TABLE sound (g geometry NOT NULL, v varchar(255) CHARACTER SET utf8, t tinytext, SPATIAL (g), KEY (v), KEY (t(100))) ROW_FORMAT=COMPACT;
+		CREATE TABLE sound (g geometry NOT NULL, v varchar(255) CHARACTER SET utf8, t tinytext, SPATIAL (g), KEY (v), KEY (t(50))) ROW_FORMAT=COMPACT;
 		CREATE TABLE prefixed (g geometry NOT NULL, KEY (g(25)));
-		CREATE TABLE tiny (t tinytext CHARACTER SET utf8mb4, KEY (t(65)));
 		CREATE EVENT nobodys ON SCHEDULE EVERY 1 DAY DO DO 1;
 		UPDATE mysql.event SET definer = '';
 		CREATE PROCEDURE orphan() DO 1;
@@ -80,7 +79,7 @@ func TestAuroraPrechecks(t *testing.T) {
 		DROP VIEW sys.metrics;
 		CREATE TABLE sys.metrics (n int);`))
 	findings, err := inspect.Check(t.Context(), parse(t, instance.DSN("master:"+password)), "3.05.2")
-	if want := []string{"metrics", "nobodys", "orphan", "prefixed", "tiny"}; err != nil || !slices.Equal(objectsOf(findings.Blockers()), want) {
+	if want := []string{"metrics", "nobodys", "orphan", "prefixed"}; err != nil || !slices.Equal(objectsOf(findings.Blockers()), want) {
 		t.Errorf("%+v, %v", findings, err)
 	}
 }

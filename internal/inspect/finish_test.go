@@ -21,12 +21,15 @@ func expect(t *testing.T, cluster *servertest.Cluster, database, condition strin
 	must(t, cluster.Run(t.Context(), `\connect `+database+"\nDO $$ BEGIN ASSERT "+condition+", $q$not so: "+condition+"$q$; END $$"))
 }
 
+// shops has tables of the master user's, and others that it may analyze but not read.
 const shops = `
 	CREATE DATABASE a OWNER master;
 	CREATE DATABASE "b b" OWNER master;
-	\connect a
-	SELECT format('CREATE TABLE "T %s" AS SELECT generate_series(1, 500) AS n', g) FROM generate_series(1, 20) g \gexec
-	\connect "b b"
+	\connect a master
+	DO $$ BEGIN
+		FOR g IN 1..20 LOOP EXECUTE format('CREATE TABLE "T %s" AS SELECT generate_series(1, 500) AS n', g); END LOOP;
+	END $$;
+	\connect "b b" postgres
 	CREATE TABLE t AS SELECT generate_series(1, 500) AS n;
 	CREATE MATERIALIZED VIEW m AS TABLE t;
 `

@@ -115,7 +115,6 @@ func (in *inspection) run(ctx context.Context) error {
 		{"ENUM and SET columns", in.checkEnums},
 		{"comments", in.checkComments},
 		{"old temporal columns", in.checkOldTemporals},
-		{"partitions in shared tablespaces", in.checkSharedTablespaces},
 		{"partitioning keys", in.checkPartitionKeys},
 		{"stored programs", in.checkPrograms},
 		{"views and generated columns", in.checkExpressions},

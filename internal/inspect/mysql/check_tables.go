@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -83,18 +84,6 @@ func (in *inspection) checkOldTemporals(ctx context.Context) error {
 		SELECT table_schema, table_name, column_name FROM information_schema.columns WHERE column_type LIKE '%5.5 binary format%'`})
 }
 
-func (in *inspection) checkSharedTablespaces(ctx context.Context) error {
-	if !in.Crosses(mysql80) {
-		return nil
-	}
-	// InnoDB spells names as files, which the character set of that name turns back into text.
-	return in.apply(ctx, rule{code: "partition-in-shared-tablespace", severity: upgrade.Blocker, query: `
-		SELECT DISTINCT
-			CONVERT(CONVERT(BINARY SUBSTRING_INDEX(name, '/', 1) USING filename) USING utf8),
-			CONVERT(CONVERT(BINARY SUBSTRING_INDEX(SUBSTRING_INDEX(name, '/', -1), '#', 1) USING filename) USING utf8), ''
-		FROM information_schema.innodb_sys_tables WHERE name LIKE '%#P#%' AND space_type <> 'Single'`})
-}
-
 // checkPartitionKeys finds KEY partitioning on a column of which the primary key holds a prefix.
 func (in *inspection) checkPartitionKeys(ctx context.Context) error {
 	if !in.Crosses(mysql84) {
@@ -110,7 +99,7 @@ func (in *inspection) checkPartitionKeys(ctx context.Context) error {
 		// Without a list of columns, the key is the primary key.
 		key := lex(p[3], "")
 		if len(key) == 0 || slices.ContainsFunc(key, func(t token) bool { return strings.EqualFold(t.text, p[2]) }) {
-			in.Add(upgrade.Blocker, "partition-prefix-key", object(p[0], p[1], p[0]+"."+p[1]+": "+p[2]))
+			in.Add(upgrade.Blocker, "partition-prefix-key", diagnose.Object{Path: p[:3]})
 		}
 	}
 	return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -14,6 +15,8 @@ type rule struct {
 	changedIn catalog.Major
 	severity  upgrade.Severity
 	rdsOnly   bool
+	// fileNames is set where the rows come from InnoDB, which spells names as it does their files.
+	fileNames bool
 	query     string
 }
 
@@ -23,6 +26,9 @@ const system = "('mysql', 'sys', 'information_schema', 'performance_schema')"
 func (in *inspection) apply(ctx context.Context, r rule) error {
 	rows, err := in.query(ctx, r.query)
 	for _, row := range rows {
+		if r.fileNames {
+			row[0], row[1] = diagnose.DecodeFileName(row[0]), diagnose.DecodeFileName(row[1])
+		}
 		found := object(row[0], row[1], "")
 		if found.Detail = row[2]; found.Detail != "" {
 			found.Evidence = strings.TrimPrefix(row[0]+"."+row[1], ".") + ": " + found.Detail
@@ -47,14 +53,17 @@ var rules = []rule{
 	{code: "non-native-partitioning", changedIn: mysql80, severity: upgrade.Blocker, query: `
 		SELECT table_schema, table_name, engine FROM information_schema.tables
 		WHERE create_options LIKE '%partitioned%' AND engine NOT IN ('InnoDB', 'ndbcluster')`},
+	{code: "partition-in-shared-tablespace", changedIn: mysql80, severity: upgrade.Blocker, fileNames: true, query: `
+		SELECT DISTINCT SUBSTRING_INDEX(name, '/', 1), SUBSTRING_INDEX(SUBSTRING_INDEX(name, '/', -1), '#', 1), ''
+		FROM information_schema.innodb_sys_tables WHERE name LIKE '%#P#%' AND space_type <> 'Single'`},
 	{code: "lower-case-table-names", changedIn: mysql80, severity: upgrade.Blocker, query: `
 		SELECT table_schema, table_name, '' FROM information_schema.tables
 		WHERE @@lower_case_table_names = 1 AND table_schema NOT IN ` + system + ` AND BINARY table_name <> BINARY LOWER(table_name)
 		UNION ALL
 		SELECT '', schema_name, 'a schema' FROM information_schema.schemata
 		WHERE @@lower_case_table_names = 1 AND BINARY schema_name <> BINARY LOWER(schema_name)`},
-	{code: "foreign-key-name-too-long", changedIn: mysql80, severity: upgrade.Blocker, query: `
-		SELECT SUBSTRING_INDEX(for_name, '/', 1), SUBSTRING_INDEX(for_name, '/', -1), SUBSTRING(id, LOCATE('/', id) + 1)
+	{code: "foreign-key-name-too-long", changedIn: mysql80, severity: upgrade.Blocker, fileNames: true, query: `
+		SELECT SUBSTRING_INDEX(for_name, '/', 1), SUBSTRING(id, LOCATE('/', id) + 1), CONCAT('on ', for_name)
 		FROM information_schema.innodb_sys_foreign WHERE CHAR_LENGTH(SUBSTRING(id, LOCATE('/', id) + 1)) > 64`},
 	{code: "view-column-name-too-long", changedIn: mysql80, severity: upgrade.Blocker, query: `
 		SELECT table_schema, table_name, column_name FROM information_schema.columns WHERE CHAR_LENGTH(column_name) > 64`},
