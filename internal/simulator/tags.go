@@ -98,7 +98,7 @@ func (r *RDS) addTags(req *request) (any, error) {
 		return nil, err
 	}
 	maps.Copy(tags, added)
-	return struct{}{}, nil
+	return noResult{}, nil
 }
 
 func (r *RDS) removeTags(req *request) (any, error) {
@@ -106,5 +106,5 @@ func (r *RDS) removeTags(req *request) (any, error) {
 	for _, key := range req.list("TagKeys", "member") {
 		delete(tags, key)
 	}
-	return struct{}{}, err
+	return noResult{}, err
 }

@@ -61,6 +61,12 @@ func (a reply) write(w http.ResponseWriter) {
 	_, _ = w.Write(a.body) // A caller that has hung up is owed nothing.
 }
 
+// noResult is the answer to an action whose reply has no Result element at all.
+type noResult struct{}
+
+// MarshalXML implements xml.Marshaler.
+func (noResult) MarshalXML(*xml.Encoder, xml.StartElement) error { return nil }
+
 func (q *request) succeed(result any) reply {
 	if value, ok := result.(cbor.Value); ok {
 		return reply{status: http.StatusOK, body: cbor.Encode(value)}
