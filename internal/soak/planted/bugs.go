@@ -54,7 +54,7 @@ var bugs = []bug{
 		{"plan/snapshot.go", "if len(resumed) == 0 {", "if len(resumed) >= 0 {"},
 	}},
 	{"dry-run-writes", "dryRun is lost as the request is read", "needless-write", []edit{
-		{"steps/validate.go", "s.Request = request", "s.Request = request; s.Request.DryRun = false"},
+		{"steps/validate.go", "upgrade.ParseRequest(s.Input)", "upgrade.ParseRequest(s.Input); request.DryRun = false"},
 	}},
 	{"empty-group", "a carried group is created and never filled", "setting-lost", []edit{
 		{"steps/carry.go", "w.RDS.FillGroup(ctx, a.Group, settings)", "w.RDS.FillGroup(ctx, a.Group, settings[:0])"},
