@@ -1,0 +1,113 @@
+package conformance
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/statemachine"
+)
+
+// An interrupted run is a global major, as version 1 left it while RDS was at work.
+type interrupted struct {
+	Scenario json.RawMessage `json:"scenario"`
+	// Writes are its calls to RDS, with the tags by which it remembers the groups that it owes.
+	Writes []write         `json:"writes"`
+	At     time.Time       `json:"at"`
+	In     string          `json:"in"`
+	State  json.RawMessage `json:"state"`
+}
+
+type write struct {
+	At     time.Time `json:"at"`
+	Region string    `json:"region"`
+	Form   string    `json:"form"`
+}
+
+func replayInterrupted(t *testing.T) (interrupted, *local.World) {
+	run := decode[interrupted](t, read(t, golden+"/interrupted.json"))
+	world := newWorld(t, parseScenario(t, run.Scenario))
+	for _, w := range run.Writes {
+		check(t, world.Clock.Sleep(t.Context(), w.At.Sub(world.Clock.Now())))
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(w.Form))
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20260512/"+w.Region+"/rds/aws4_request")
+		reply := httptest.NewRecorder()
+		if world.RDS.ServeHTTP(reply, request); reply.Code != http.StatusOK {
+			t.Fatalf("%s gave %s", w.Form, reply.Body)
+		}
+	}
+	check(t, world.Clock.Sleep(t.Context(), run.At.Sub(world.Clock.Now())))
+	return run, world
+}
+
+// wantFinished goes by the simulator: one upgrade of each cluster, and each back on a group with its settings.
+func wantFinished(t *testing.T, world *local.World, result upgrade.Result) {
+	t.Helper()
+	if result.Outcome != upgrade.Upgraded || len(world.RDS.Upgrades()) != 2 {
+		t.Errorf("it ended %s after %d upgrades: %s", result.Outcome, len(world.RDS.Upgrades()), result.Summary)
+	}
+	for _, db := range world.RDS.Databases() {
+		if db.Kind == simulator.KindCluster && (upgrade.IsDefaultGroup(db.ParameterGroup) || db.ApplyStatus != "in-sync") {
+			t.Errorf("%s is left with %s, %s", db.ID, db.ParameterGroup, db.ApplyStatus)
+		}
+	}
+}
+
+func TestAGoldenExecutionCarriesOnAfterADeployment(t *testing.T) {
+	run, world := replayInterrupted(t)
+	wantWhole(t, run.State, decode[upgrade.State](t, run.State))
+
+	definition := decode[map[string]any](t, []byte(statemachine.Upgrade))
+	definition["StartAt"] = run.In
+	delete(definition["States"].(map[string]any), "ReadRequest") // now out of reach
+	names := map[string]string{"Partition": "aws"}
+	for name := range world.Handlers {
+		names[name] = name
+	}
+	machine, err := asl.Parse(string(encode(t, definition)), names)
+	check(t, err)
+	ended, err := machine.Run(t.Context(), asl.Execution{
+		Input: run.State, Clock: world.Clock,
+		Invoke: func(ctx context.Context, function string, payload []byte) ([]byte, error) {
+			return world.Handlers[function](ctx, payload)
+		},
+	})
+	if err != nil || !ended.Succeeded {
+		t.Fatalf("it failed: %v %s %s", err, ended.Error, ended.Cause)
+	}
+	wantFinished(t, world, decode[upgrade.Result](t, ended.Output))
+}
+
+func TestANewRunPaysWhatGoldenTagsOwe(t *testing.T) {
+	run, world := replayInterrupted(t)
+	check(t, world.Clock.Sleep(t.Context(), 24*time.Hour))
+	ended, err := world.Execute(t.Context(), encode(t, decode[upgrade.State](t, run.State).Request))
+	check(t, err)
+	wantFinished(t, world, ended.Result)
+}
+
+func TestTagsKeepTheirSpelling(t *testing.T) {
+	at := time.Date(2026, 5, 12, 9, 0, 0, 0, time.UTC)
+	tags := map[string]string{upgrade.ManagedTag: "true", plan.EndedTag: string(upgrade.Failed)}
+	for _, kind := range []upgrade.GroupKind{upgrade.ClusterParameters, upgrade.InstanceParameters, upgrade.Options} {
+		key, value := plan.Owing(upgrade.Attachment{Node: "app", Group: upgrade.Group{Kind: kind, Name: "carried"}}, at)
+		tags[key] = value
+	}
+	key, value := plan.Paid(upgrade.Attachment{Node: "app-1", Group: upgrade.Group{Kind: upgrade.InstanceParameters}}, at)
+	tags[key] = value
+	if diff := cmp.Diff(decode[map[string]string](t, read(t, golden+"/tags.json")), tags); diff != "" {
+		t.Errorf("(-stored +today)\n%s", diff)
+	}
+}
