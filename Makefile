@@ -35,7 +35,7 @@ HOST       = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 	functions synth bootstrap deploy destroy deploy-moto
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the command line as bin/stepup
 	go build -o bin/stepup ./cmd/stepup
@@ -145,3 +145,5 @@ $(ACTIONLINT):
 $(MOTO):
 	$(call conda_install,MOTO,moto=$(MOTO_VERSION) python=3.12 flask flask-cors \
 		antlr4-python3-runtime jsonpath-ng docker-py graphql-core aws-xray-sdk)
+
+include $(wildcard internal/*/*.mk)
