@@ -58,6 +58,7 @@ type overrides struct {
 	Approval        *bool     `json:"approval,omitempty"`
 	RoleARN         *string   `json:"roleArn,omitempty"`
 	Window          *string   `json:"window,omitempty"`
+	Rehearse        *string   `json:"rehearse,omitempty"`
 	Alarms          *[]string `json:"alarms,omitempty"`
 	DropParameters  *[]string `json:"dropParameters,omitempty"`
 	AbandonReplicas *[]string `json:"abandonReplicas,omitempty"`

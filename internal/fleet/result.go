@@ -119,7 +119,7 @@ func (r *Run) standing(entries []Entry) []Entry {
 	}
 	for _, slot := range r.Lanes {
 		if e := &entries[slot.Entry]; slot.Busy && !e.Ended() {
-			e.Outcome, e.Execution, e.StartedAt = Running, r.ChildName(slot.Entry, *e), slot.Since
+			e.Outcome, e.Execution, e.StartedAt = Running, r.ChildName(slot, *e), slot.Since
 			if !r.FinishedAt.IsZero() {
 				e.Outcome, e.Summary = upgrade.Unfinished, "The fleet ended before this run was recorded, so its state is unknown."
 			}
@@ -133,7 +133,7 @@ func (r *Run) judge(c Counts) upgrade.Outcome {
 	switch {
 	case !r.Stopped() && c[upgrade.Unchanged] == r.Size():
 		return upgrade.Unchanged
-	case !r.Stopped() && r.Wave == 0 && c[upgrade.Planned] > 0:
+	case !r.Stopped() && c[upgrade.Planned] > 0 && (r.Wave == 0 || c[upgrade.Planned]+c[upgrade.Unchanged] == r.Size()): // or only rehearsed
 		return upgrade.Planned
 	case r.Wave > 0 && c[upgrade.Upgraded] > 0 && c[upgrade.Upgraded]+c[upgrade.Unchanged] == r.Size():
 		return upgrade.Upgraded

@@ -48,6 +48,8 @@ type Slot struct {
 	Turn  int       `json:"turn"`
 	Busy  bool      `json:"busy,omitempty"`
 	Since time.Time `json:"since,omitzero"`
+	// Repeats counts the entry's earlier executions.
+	Repeats int `json:"repeats,omitempty"`
 }
 
 // Admit takes in what the file has selected, and adds a blocker if that cannot be run.
@@ -83,7 +85,7 @@ const eventBudget = 20_000
 
 // Events bounds the length of the execution's history, retries aside. A test holds it against the definition.
 func (r *Run) Events() int {
-	const perRound, perDatabase, perLane, perWave, fixed = 9, 13, 11, 20, 30
+	const perRound, perDatabase, perLane, perWave, fixed = 9, 13, 13, 20, 30
 	events := fixed + perRound*(r.Size()/PageSize)
 	for i, w := range r.File.Waves {
 		events += perWave + perDatabase*r.Sizes[i] + perLane*min(w.Concurrency(), r.Sizes[i])
@@ -121,9 +123,13 @@ func (r *Run) Request(e Entry) upgrade.Request {
 
 var notNameSafe = regexp.MustCompile(`[^\w-]+`)
 
-// ChildName names an entry's execution. It is the same each time, so that a repeated start starts nothing.
-func (r *Run) ChildName(index int, e Entry) string {
-	return fmt.Sprintf("%.50s-f%.5x-%d", notNameSafe.ReplaceAllString(e.Database, "-"), sha256.Sum256([]byte(r.Execution.ID)), index+1)
+// ChildName names the execution of a slot's entry. It is the same each time, so that a repeated start starts nothing.
+func (r *Run) ChildName(slot Slot, e Entry) string {
+	name := fmt.Sprintf("%.50s-f%.5x-%d", notNameSafe.ReplaceAllString(e.Database, "-"), sha256.Sum256([]byte(r.Execution.ID)), slot.Entry+1)
+	if slot.Repeats > 0 {
+		name += fmt.Sprintf("-try%d", slot.Repeats+1)
+	}
+	return name
 }
 
 // Stopped reports whether nothing new may start.

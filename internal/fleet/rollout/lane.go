@@ -41,26 +41,7 @@ type ChildEnding struct {
 // NextDatabase records how a lane's last database ended, and gives it the next unless the fleet has stopped.
 func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
 	place := l.Place
-	var ended fleet.Entry
-	if l.Ended != nil {
-		result, err := w.childResult(ctx, l.Name, *l.Ended)
-		if err == nil {
-			ended, err = w.Store.RecordEntry(ctx, place.Fleet, place.Entry, result)
-		}
-		if err != nil {
-			return l, err
-		}
-	}
-	by, err := w.Store.CancelledBy(ctx, place.Fleet)
-	if err != nil {
-		return l, err
-	}
-	run, err := w.Store.UpdateFleet(ctx, place.Fleet, func(run *fleet.Run) {
-		if by != "" {
-			run.Cancel(by)
-		}
-		run.Advance(place.Number, place.Turn, ended, w.Now())
-	})
+	run, err := w.advance(ctx, l)
 	if err != nil {
 		return l, err
 	}
@@ -73,12 +54,47 @@ func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
 	if err != nil {
 		return l, err
 	}
-	l = Lane{Place: place, Next: toDatabase, Name: run.ChildName(slot.Entry, entries[0]), Request: new(run.Request(entries[0]))}
+	l = Lane{Place: place, Next: toDatabase, Name: run.ChildName(slot, entries[0]), Request: new(run.Request(entries[0]))}
 	// A cancel writes its flag and then looks for children, and this does the reverse, so one sees the other.
-	if by, err = w.Store.CancelledBy(ctx, place.Fleet); by != "" {
+	by, err := w.Store.CancelledBy(ctx, place.Fleet)
+	if by != "" {
 		err = w.Store.Cancel(ctx, l.Name, by)
 	}
 	return l, err
+}
+
+// advance takes the lane's turn, and returns the run as it then stands.
+func (w Workflow) advance(ctx context.Context, l Lane) (*fleet.Run, error) {
+	place := l.Place
+	by, err := w.Store.CancelledBy(ctx, place.Fleet)
+	if err != nil {
+		return nil, err
+	}
+	update := func(change func(*fleet.Run)) (*fleet.Run, error) {
+		return w.Store.UpdateFleet(ctx, place.Fleet, func(run *fleet.Run) {
+			if by != "" {
+				run.Cancel(by)
+			}
+			change(run)
+		})
+	}
+	var ended fleet.Entry
+	if l.Ended != nil {
+		result, err := w.childResult(ctx, l.Name, *l.Ended)
+		if err != nil {
+			return nil, err
+		}
+		if fleet.Crashed(result) {
+			var repeated bool
+			if run, err := update(func(run *fleet.Run) { repeated = run.Repeat(place.Number, place.Turn) }); repeated || err != nil {
+				return run, err
+			}
+		}
+		if ended, err = w.Store.RecordEntry(ctx, place.Fleet, place.Entry, result); err != nil {
+			return nil, err
+		}
+	}
+	return update(func(run *fleet.Run) { run.Advance(place.Number, place.Turn, ended, w.Now()) })
 }
 
 // callOff cancels those children of a stopped fleet that have yet to pass a gate. They count as

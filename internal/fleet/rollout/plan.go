@@ -145,26 +145,37 @@ func (w Workflow) catalogues(ctx context.Context, file fleet.File, selection fle
 
 // survey plans the entries that have no plan yet, until one cannot be read, and counts those that it has planned.
 func (w Workflow) survey(ctx context.Context, run *fleet.Run, entries []fleet.Entry) (planned int, err error) {
-	before := fleet.Count(entries)[fleet.NotStarted]
+	var left []*fleet.Entry
+	for i := range entries {
+		if entries[i].Outcome == fleet.NotStarted {
+			left = append(left, &entries[i])
+		}
+	}
+	planOne := func(e *fleet.Entry) error {
+		result, err := w.Workflow.Plan(ctx, run.Request(*e))
+		if err == nil {
+			e.Record(result)
+		}
+		return err
+	}
+	// The first goes alone: several could use up a tight rate limit with none of them finished.
+	if len(left) == 0 {
+		return 0, nil
+	} else if err := planOne(left[0]); err != nil {
+		return 0, err
+	}
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(planners)
-	for i, e := range entries {
-		if e.Outcome != fleet.NotStarted {
-			continue
-		}
+	for _, e := range left[1:] {
 		group.Go(func() error {
 			if failed.Err() != nil {
 				return failed.Err()
 			}
-			result, err := w.Workflow.Plan(ctx, run.Request(e))
-			if err == nil {
-				entries[i].Record(result)
-			}
-			return err
+			return planOne(e)
 		})
 	}
 	err = group.Wait()
-	return before - fleet.Count(entries)[fleet.NotStarted], err
+	return len(left) - fleet.Count(entries)[fleet.NotStarted], err
 }
 
 // Plan plans a fleet outside any execution, and writes nothing. After an error it calls pause with

@@ -70,7 +70,7 @@ func (w Workflow) conclude(ctx context.Context, run *fleet.Run) (fleet.Result, e
 	// A child whose lane was lost, or stopped, may have reported all the same.
 	for _, slot := range run.Lanes {
 		if e := &entries[slot.Entry]; slot.Busy && !e.Ended() {
-			child, err := w.Store.Run(ctx, run.ChildName(slot.Entry, *e))
+			child, err := w.Store.Run(ctx, run.ChildName(slot, *e))
 			if child.Result != nil {
 				*e, err = w.Store.RecordEntry(ctx, name, slot.Entry, *child.Result)
 			}
@@ -84,7 +84,7 @@ func (w Workflow) conclude(ctx context.Context, run *fleet.Run) (fleet.Result, e
 	if err := w.Store.SaveFleet(ctx, run); err != nil {
 		return result, err
 	}
-	if result.Outcome.Succeeded() && run.Wave > 0 {
+	if (result.Outcome == upgrade.Upgraded || result.Outcome == upgrade.Unchanged) && run.Wave > 0 {
 		w.errand(ctx, "forget the pins", func(ctx context.Context) error { return w.Store.Remember(ctx, run.Key, fleet.Memory{}) })
 	}
 	w.errand(ctx, "release the lock", func(ctx context.Context) error { return w.Store.Release(ctx, leaseName(run), run.Execution) })

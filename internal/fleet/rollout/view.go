@@ -48,7 +48,7 @@ func Children(ctx context.Context, s *store.Store, run *fleet.Run) ([]string, er
 			if err != nil {
 				return names, err
 			}
-			names = append(names, run.ChildName(slot.Entry, entries[0]))
+			names = append(names, run.ChildName(slot, entries[0]))
 		}
 	}
 	return names, nil
