@@ -2,6 +2,7 @@ package acceptance
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 func (r run) checkPromises(aborted bool) {
 	r.t.Helper()
 	r.checkCalls()
+	r.checkDeletions()
 	r.checkOutcome()
 	for _, f := range r.Findings {
 		if f.Code == "" || f.Summary == "" || f.Fix == "" {
@@ -35,7 +37,7 @@ func (r run) checkPromises(aborted bool) {
 func (r run) checkCalls() {
 	r.t.Helper()
 	for _, c := range r.calls {
-		if strings.HasPrefix(c.Action, "Delete") || strings.HasPrefix(c.Action, "Remove") || c.ErrorCode == "InvalidAction" {
+		if strings.HasPrefix(c.Action, "Delete") && !r.usedStandIn() || strings.HasPrefix(c.Action, "Remove") || c.ErrorCode == "InvalidAction" {
 			r.t.Errorf("%s was called", c.Action)
 		}
 		if len(c.SetOff) > 0 {
@@ -48,6 +50,33 @@ func (r run) checkCalls() {
 		}
 	}
 }
+
+func (r run) usedStandIn() bool {
+	return slices.ContainsFunc(r.Steps, func(s upgrade.Step) bool {
+		return (s.Action == upgrade.Rehearse || s.Action == upgrade.BuildGreen) && s.Status != upgrade.StepPlanned
+	})
+}
+
+// checkDeletions allows the deletion of stand-ins alone, and no command that would delete production.
+func (r run) checkDeletions() {
+	r.t.Helper()
+	for _, d := range r.RDS.Deletions() {
+		if d.CreatedBy == "" && d.CopyOf == "" || d.Promoted {
+			r.t.Errorf("%s deleted %s, which is the user's", d.Action, d.ID)
+		}
+	}
+	advice := listing(r.Findings)
+	for _, c := range r.Created {
+		advice += c.Remove + "\n"
+	}
+	for _, command := range deleteCommands.FindAllStringSubmatch(advice, -1) {
+		if slices.ContainsFunc(r.membersInTruth(), func(db simulator.DatabaseState) bool { return db.ID == command[1] }) {
+			r.t.Errorf("the result says to run: %s", command[0])
+		}
+	}
+}
+
+var deleteCommands = regexp.MustCompile(`delete-(?:db-cluster|db-instance|global-cluster) .*?-identifier (\S+)`)
 
 // checkOutcome holds the outcome against the databases as they really are.
 func (r run) checkOutcome() {
@@ -71,7 +100,7 @@ func (r run) checkOutcome() {
 			r.t.Errorf("%s, yet RDS accepted an upgrade: %v", r.Outcome, r.sent())
 		}
 	case upgrade.Unchanged, upgrade.Planned:
-		if len(r.Created) == 0 || r.Outcome == upgrade.Planned { // RDS can overtake a run that has taken its snapshot
+		if !r.usedStandIn() && (len(r.Created) == 0 || r.Outcome == upgrade.Planned) { // RDS can overtake a run that has taken its snapshot
 			wroteNothing(r.t, r)
 		}
 		equal(r.t, r.sent(), nil)
@@ -86,7 +115,8 @@ func (r run) membersInTruth() []simulator.DatabaseState {
 	for i := 0; i < len(members); i++ {
 		above := members[i]
 		members = append(members, where(all, func(db simulator.DatabaseState) bool {
-			return db.ID != above.ID && (db.Parent == above.ID && db.Kind != above.Kind || db.Source == above.ID)
+			isGreen := db.CopyOf != "" && !db.Promoted
+			return db.ID != above.ID && !isGreen && (db.Parent == above.ID && db.Kind != above.Kind || db.Source == above.ID)
 		})...)
 	}
 	return members

@@ -20,8 +20,12 @@ func (r run) sent() []string {
 	return lines
 }
 
+// upgradeCalls leaves out those to a copy or a green.
 func (r run) upgradeCalls() []simulator.Call {
-	return where(r.calls, func(c simulator.Call) bool { return c.Write && c.Params.Has("EngineVersion") })
+	return where(r.calls, func(c simulator.Call) bool {
+		params := c.Params.Encode()
+		return c.Write && c.Params.Has("EngineVersion") && !strings.Contains(params, "Identifier=stepup-copy-") && !strings.Contains(params, "-green-")
+	})
 }
 
 // writes lists every call that changes something, as "ACTION REGION".

@@ -19,6 +19,24 @@ type Deployment struct {
 	Upgrade string
 }
 
+// Switched reports whether green is becoming production, or has become it.
+func (d Deployment) Switched() bool {
+	return d.Status == "SWITCHOVER_IN_PROGRESS" || d.Status == "SWITCHOVER_COMPLETED"
+}
+
+// NamedGreen reports whether a database has the kind of name that RDS gives to green until the switchover.
+func NamedGreen(ref upgrade.Ref) bool { return strings.Contains(ref.ID, "-green-") }
+
+// ProtectedGreen lists the members of green that have taken over deletion protection from blue.
+func ProtectedGreen(blue, green upgrade.Database) (protected []upgrade.Ref) {
+	for _, m := range green.Members {
+		if _, isBlue := blue.Member(m.ARN); m.Traits.DeletionProtection && NamedGreen(m.Ref) && !isBlue {
+			protected = append(protected, m.Ref)
+		}
+	}
+	return protected
+}
+
 // DeploymentName is the same for every run of one upgrade, so that a later one adopts the deployment.
 func DeploymentName(db upgrade.Database, p upgrade.Plan) string {
 	return Prefix + slug(db.ID, 40) + "-" + digest(8, db.ARN, p.To)
@@ -28,7 +46,7 @@ func DeploymentName(db upgrade.Database, p upgrade.Plan) string {
 // MySQL major with a custom option group; green takes that afterwards.
 func GreenHop(db upgrade.Database, p upgrade.Plan) (upgrade.Hop, bool) {
 	hop := p.Hops[0]
-	return hop, !hop.Major || !slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return !upgrade.IsDefaultGroup(m.OptionGroup) })
+	return hop, !hop.Major || !version.IsMySQL(db.Engine) || !slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return !upgrade.IsDefaultGroup(m.OptionGroup) })
 }
 
 // Logical reports whether green follows blue by PostgreSQL's logical replication.
@@ -114,6 +132,10 @@ func (d *draft) checkBlueGreenPrerequisites() {
 	}
 	if version.Compare(d.From, least) < 0 {
 		need(fmt.Sprintf("%s or later, and it is on %s", least, d.From), "Upgrade it in place to "+least+" or later first.")
+	}
+	// RDS chooses the replication when it creates green, and a physical replica cannot take a major.
+	if first := d.Hops[0]; !first.Major && !version.IsAurora(db.Engine) {
+		need(fmt.Sprintf("a route that begins with the major, and this one goes by %s", first.To), "Upgrade it to "+first.To+" first.")
 	}
 	d.findings.Add(upgrade.Warn(upgrade.BlueMustRest, db.ID,
 		"Green follows blue by logical replication. Until the switchover, blue must run no DDL and write no large objects, or the deployment has to be made anew; and every table needs a primary key.",

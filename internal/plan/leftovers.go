@@ -4,37 +4,61 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
-// LeftBehind reports what a completed switchover has not moved: old blue itself, and what hangs on it.
-func LeftBehind(db upgrade.Database, d Deployment) upgrade.Findings {
-	var old []upgrade.Ref
+// oldName ends the names that RDS gives to blue in a switchover.
+var oldName = regexp.MustCompile(`-old\d+$`)
+
+// oldBlue lists what a completed switchover has retired, in an order in which it can be deleted.
+// Until RDS reports blue's new names, the ones it reports are production's, so those never count.
+func oldBlue(db upgrade.Database, d Deployment) (old []upgrade.Ref) {
+	greens := append(slices.Collect(maps.Values(d.Members)), d.Target, db.ARN)
 	for _, arn := range append(slices.Collect(maps.Keys(d.Members)), d.Source) {
-		// Until RDS reports old blue's new names, the old ones are production's, and no command may be given for them.
-		_, current := db.Node(arn)
-		if ref, ok := upgrade.ParseARN(arn); ok && !current && arn != db.ARN && !slices.Contains(old, ref) {
+		ref, ok := upgrade.ParseARN(arn)
+		ref.Region = cmp.Or(ref.Region, db.Region)
+		if _, current := db.Node(arn); ok && oldName.MatchString(ref.ID) && !current && !slices.Contains(greens, arn) && !slices.Contains(old, ref) {
 			old = append(old, ref)
 		}
 	}
-	// Instances go before their cluster, and a replica's longer name before its source's.
+	// Instances go before their cluster, and whatever follows the primary before it.
 	order := []upgrade.Kind{upgrade.KindInstance, upgrade.KindCluster, upgrade.KindGlobal}
-	slices.SortFunc(old, func(a, b upgrade.Ref) int {
-		return cmp.Or(slices.Index(order, a.Kind)-slices.Index(order, b.Kind), len(b.ID)-len(a.ID), cmp.Compare(a.ARN, b.ARN))
-	})
+	rank := func(ref upgrade.Ref) int {
+		if wasPrimary(db, ref) {
+			return 2*slices.Index(order, ref.Kind) + 1
+		}
+		return 2 * slices.Index(order, ref.Kind)
+	}
+	slices.SortFunc(old, func(a, b upgrade.Ref) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.ARN, b.ARN)) })
+	return old
+}
+
+func wasPrimary(db upgrade.Database, old upgrade.Ref) bool {
+	primary := db.Primary()
+	return old.Kind == primary.Kind && old.Region == primary.Region && oldName.ReplaceAllString(old.ID, "") == primary.ID
+}
+
+// LeftBehind reports what a completed switchover has not moved: old blue itself, and what hangs on it.
+func LeftBehind(db upgrade.Database, d Deployment) upgrade.Findings {
+	old := oldBlue(db, d)
 	fix, names := "When you no longer need it, delete it in the RDS console, where its name ends in -old1 or a higher number.", []string{}
 	if len(old) > 0 {
-		fix = "When you no longer need it, lift any deletion protection and delete it:"
+		fix = "When you no longer need it, delete the deployment, lift any deletion protection from old blue, and run:"
 	}
 	for _, ref := range old {
-		if ref.Kind == upgrade.KindCluster && db.Kind == upgrade.KindGlobal {
-			fix += fmt.Sprintf("\naws rds remove-from-global-cluster --region %s --global-cluster-identifier %s --db-cluster-identifier %s", ref.Region, old[len(old)-1].ID, ref.ARN)
+		if global := old[len(old)-1]; ref.Kind == upgrade.KindCluster && global.Kind == upgrade.KindGlobal {
+			fix += fmt.Sprintf("\naws rds remove-from-global-cluster --region %s --global-cluster-identifier %s --db-cluster-identifier %s", ref.Region, global.ID, ref.ARN)
 		}
-		ref.Region = cmp.Or(ref.Region, db.Region)
-		fix, names = fix+"\n"+deleteCommand(ref), append(names, ref.ID)
+		command := deleteCommand(ref)
+		if wasPrimary(db, ref) { // it is the last of the old version
+			command = strings.Replace(command, "--skip-final-snapshot", "--final-db-snapshot-identifier "+ref.ID+"-final", 1)
+		}
+		fix, names = fix+"\n"+command, append(names, ref.ID)
 	}
 	moved := "Its resource id is new, so IAM policies for database authentication, Performance Insights and AWS Backup must be pointed at it; and point-in-time recovery starts anew."
 	if version.IsAurora(db.Engine) {

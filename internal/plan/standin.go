@@ -48,13 +48,30 @@ func ForGreen(request upgrade.Request, p upgrade.Plan, green upgrade.Database, c
 	d := standInDraft(request, p, green, counterparts)
 	for len(d.Hops) > 0 && green.Primary().At(d.Hops[0].To) {
 		if d.Hops[0].Major {
-			d.Owed = d.Hops[0].Groups
+			d.Owed = append(d.Hops[0].Groups, strays(green, d.Hops[0])...)
 		}
 		d.From, d.Hops = d.Hops[0].To, d.Hops[1:]
 	}
 	d.Steps = settingsSteps(green, 0, d.Owed)
 	d.planHops()
 	return d.Plan
+}
+
+// strays returns the default group for each of green's nodes that had it on blue, and that RDS has
+// given the primary's custom one.
+func strays(green upgrade.Database, hop upgrade.Hop) (owed []upgrade.Attachment) {
+	for _, m := range green.Members {
+		for _, a := range m.Attachments() {
+			planned := slices.ContainsFunc(hop.Groups, func(p upgrade.Attachment) bool {
+				return p.Member == a.Member && p.Node == a.Node && p.Group.Kind == a.Group.Kind
+			})
+			if !planned && a.Group.Kind != upgrade.Options && !upgrade.IsDefaultGroup(a.Group.Name) {
+				a.Group.Name = "default." + hop.Family
+				owed = append(owed, a)
+			}
+		}
+	}
+	return owed
 }
 
 func standInDraft(request upgrade.Request, p upgrade.Plan, standIn upgrade.Database, counterparts map[upgrade.Ref]upgrade.Ref) *draft {

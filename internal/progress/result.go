@@ -25,6 +25,7 @@ func Conclude(s *upgrade.State, now time.Time) upgrade.Result {
 		s.Findings.Add(crashed(s))
 	}
 	outcome := Judge(s)
+	noteGreen(s)
 	s.Findings.Sort()
 	db := s.Database
 	r := upgrade.Result{

@@ -67,7 +67,7 @@ func stopped(findings upgrade.Findings) bool {
 // EndRehearsal judges a rehearsal by what was found on the copy.
 func EndRehearsal(s *upgrade.State, found upgrade.Findings, now time.Time) {
 	r := s.Rehearsal
-	r.EndedAt, r.Passed = now, len(r.Hops) == len(s.Plan.Hops) && !found.Blocked()
+	r.EndedAt, r.Passed = now, !found.Blocked()
 	Proceed(s)
 	s.Findings.Add(found.Blockers()...)
 	r.Findings.Add(found.Without(s.Findings)...)
@@ -158,6 +158,25 @@ func outage(s *upgrade.State) (o upgrade.Outage) {
 		o.InPlaceSeconds = totalOutage(s.Rehearsal.Hops)
 	}
 	return o
+}
+
+// noteGreen warns of a green that a run leaves behind, whatever ended it.
+func noteGreen(s *upgrade.State) {
+	g := s.Green
+	if g == nil || s.Completed || unknown(s) {
+		return
+	}
+	for _, c := range s.Created {
+		if c != plan.CreatedDeployment(c.Region, g.Deployment, true) {
+			continue
+		}
+		why, fix := "is kept", "Run the request again, which adopts it; or remove it"
+		if g.Unremovable != "" {
+			why, fix = "could not be removed ("+g.Unremovable+")", "Remove it"
+		}
+		s.Findings.Add(upgrade.Warn(upgrade.GreenKept, s.Database.ID, fmt.Sprintf("Green %s, and is billed until it is deleted.", why),
+			fix+", after lifting any deletion protection from green:\n"+c.Remove, c.Name))
+	}
 }
 
 // FailGreen ends a blue/green upgrade that RDS accepted and did not carry through. Blue serves as before.

@@ -66,16 +66,36 @@ func (c *Client) DeleteDeployment(ctx context.Context, region, id string) error 
 	return unless(NotFound, err)
 }
 
+// Unprotect lifts a cluster's or an instance's deletion protection, and applies nothing that is queued.
+func (c *Client) Unprotect(ctx context.Context, target upgrade.Ref) error {
+	var err error
+	if api, no := c.in(target.Region), aws.Bool(false); target.Kind == upgrade.KindCluster {
+		_, err = api.ModifyDBCluster(ctx, &rds.ModifyDBClusterInput{DBClusterIdentifier: &target.ID, DeletionProtection: no})
+	} else {
+		_, err = api.ModifyDBInstance(ctx, &rds.ModifyDBInstanceInput{DBInstanceIdentifier: &target.ID, DeletionProtection: no})
+	}
+	return err
+}
+
 // greenOf reports whether a listed replica is the green of a blue/green deployment, which RDS lists
 // like any other, and whether that deployment is stepup's.
 func (c *Client) greenOf(ctx context.Context, db upgrade.Ref, source, replica upgrade.Ref) (green, ours bool, err error) {
-	if !strings.HasPrefix(replica.ID, source.ID+"-green-") {
+	if !plan.NamedGreen(replica) {
 		return false, false, nil
 	}
 	deployments, err := c.Deployments(ctx, db.Region)
 	if err != nil && Classify(err).Passing() {
 		return false, false, err
 	}
-	i := slices.IndexFunc(deployments, func(d plan.Deployment) bool { return d.Source == db.ARN })
+	i := slices.IndexFunc(deployments, func(d plan.Deployment) bool {
+		if d.Source != db.ARN || d.Status == "SWITCHOVER_COMPLETED" {
+			return false
+		}
+		// A replica of the user's may have such a name too, so RDS's pairing counts once there is one.
+		if paired, ok := upgrade.ParseARN(d.Members[source.ARN]); ok {
+			return paired.ID == replica.ID
+		}
+		return true
+	})
 	return i >= 0, i >= 0 && strings.HasPrefix(deployments[i].Name, plan.Prefix), nil
 }

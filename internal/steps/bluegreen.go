@@ -3,6 +3,7 @@ package steps
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,30 +58,28 @@ func (w *Workflow) advanceGreen(ctx context.Context, s *upgrade.State) (upgrade.
 		return "", err
 	}
 	if !known && d.Status == "SWITCHOVER_COMPLETED" { // Prepare has just found the database short of the target
-		s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == d.ID })
+		forgetCreated(s, d.ID)
 		s.Findings.Add(upgrade.Block(upgrade.BlueGreenPrerequisite, s.Database.ID, "The completed deployment "+d.ID+" has the name that this one needs.",
 			"Delete it, which leaves its databases alone: "+plan.CreatedDeployment(s.Database.Region, d.ID, false).Remove))
 		return upgrade.ToReport, nil
 	}
-	if s.Steps(upgrade.SwitchOver)[0].Status.InFlight() || d.Status == "SWITCHOVER_IN_PROGRESS" || d.Status == "SWITCHOVER_COMPLETED" {
+	if s.Steps(upgrade.SwitchOver)[0].Status.InFlight() || d.Switched() {
 		return w.watchSwitchover(ctx, s, d)
 	}
 	if ok, err := w.mayChange(ctx, s); !ok {
 		return upgrade.ToWait, err
 	}
-	if target, ok := upgrade.ParseARN(d.Target); ok {
-		s.Green.Target, s.Green.Target.Region = target, s.Database.Region
-	}
-	if d.Upgrade == "IN_PROGRESS" {
+	if d.Upgrade == "IN_PROGRESS" && d.Status != "DELETING" {
 		s.Green.UpgradingFrom, s.Green.UpgradingUntil = cmp.Or(s.Green.UpgradingFrom, w.Now()), w.Now()
 	}
 	switch {
 	case s.Green.Deployment != "" && (!exists || d.Status == "DELETING"):
 		s.Findings.Add(upgrade.Block(upgrade.GreenFailed, s.Database.ID, "Someone has deleted the blue/green deployment.", "Run the request again to make a new one."))
+	case d.Status == "DELETING": // an earlier run's, whose name this one needs
 	case !exists:
 		return upgrade.ToWait, w.createDeployment(ctx, s)
 	case d.Status == "INVALID_CONFIGURATION", d.Status == "PROVISIONING_FAILED", d.Upgrade == "FAILED":
-		w.diagnoseGreen(ctx, s, fmt.Sprintf("The blue/green deployment is %s: %s", d.Status, cmp.Or(d.Details, "green's upgrade failed")))
+		w.diagnoseGreen(ctx, s, d, fmt.Sprintf("The blue/green deployment is %s: %s", d.Status, cmp.Or(d.Details, "green's upgrade failed")))
 	case d.Status == "AVAILABLE", d.Status == "SWITCHOVER_FAILED":
 		return w.readyGreen(ctx, s, d)
 	}
@@ -98,14 +97,21 @@ func (w *Workflow) createDeployment(ctx context.Context, s *upgrade.State) error
 	}
 	marks := tags(s)
 	marks[upgrade.GreenTag] = "true"
-	return w.RDS.CreateDeployment(ctx, s.Database.Ref, plan.DeploymentName(s.Database, s.Plan), change, marks)
+	err := w.RDS.CreateDeployment(ctx, s.Database.Ref, plan.DeploymentName(s.Database, s.Plan), change, marks)
+	if err == nil {
+		_, _, err = w.deployment(ctx, s) // so that it is on record if the run is stopped now
+	}
+	return err
 }
 
 // readyGreen takes an available deployment to its switchover.
 func (w *Workflow) readyGreen(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Stage, error) {
 	g := s.Green
-	green, err := w.RDS.Read(ctx, g.Target)
-	if err != nil {
+	green, err := w.readGreen(ctx, s, d)
+	if err != nil && rdsclient.Classify(err) == rdsclient.NotFound {
+		w.diagnoseGreen(ctx, s, d, "Someone has deleted green")
+		return upgrade.ToWait, nil
+	} else if err != nil {
 		return "", err
 	}
 	notYet := func(what string) (upgrade.Stage, error) {
@@ -122,7 +128,7 @@ func (w *Workflow) readyGreen(ctx context.Context, s *upgrade.State, d plan.Depl
 		reached = hop.To
 	}
 	if unsound := progress.Verify(green.Members, reached); len(unsound) > 0 {
-		w.diagnoseGreen(ctx, s, fmt.Sprintf("Green should be replicating on %s, and %s", reached, progress.Standing(green)))
+		w.diagnoseGreen(ctx, s, d, fmt.Sprintf("Green should be replicating on %s, and %s", reached, progress.Standing(green)))
 		return upgrade.ToWait, nil
 	}
 	if !g.Finished {
@@ -144,7 +150,7 @@ func (w *Workflow) readyGreen(ctx context.Context, s *upgrade.State, d plan.Depl
 		g.AtGates = true
 		return upgrade.ToPrepare, nil
 	}
-	return upgrade.ToWait, w.switchOver(ctx, s)
+	return upgrade.ToWait, w.switchOver(ctx, s, d)
 }
 
 // lag says how far green is behind, if that is too far to switch over. RDS checks it again itself.
@@ -152,17 +158,17 @@ func (w *Workflow) lag(ctx context.Context, s *upgrade.State, green upgrade.Data
 	gauge := plan.LagGauge(s.Database, s.Plan, green)
 	value, err := w.RDS.Latest(ctx, gauge.On, gauge.Metric, w.Now())
 	switch {
-	case err != nil && !s.Findings.Has(upgrade.CheckSkipped):
+	case err != nil:
 		s.Findings.Add(skipped(green.ID, "how far green is behind", err))
-	case err == nil && (value < 0 || value > gauge.Limit):
+	case value < 0 || value > gauge.Limit:
 		return "green is catching up, by " + gauge.Metric
 	}
 	return ""
 }
 
 // diagnoseGreen ends the run on a green that has failed, with the cause from its logs.
-func (w *Workflow) diagnoseGreen(ctx context.Context, s *upgrade.State, what string) {
-	if green, err := w.RDS.Read(ctx, s.Green.Target); s.Green.Target.ID != "" && err == nil && len(green.Members) > 0 {
+func (w *Workflow) diagnoseGreen(ctx context.Context, s *upgrade.State, d plan.Deployment, what string) {
+	if green, err := w.readGreen(ctx, s, d); err == nil && len(green.Members) > 0 {
 		// Green is new, so all of its record is this deployment's.
 		a := w.readAttempt(ctx, green.Primary(), w.Now().Add(-eventRetention))
 		w.dig(ctx, a, green.Primary())
@@ -181,14 +187,49 @@ func (w *Workflow) disposeOfGreen(ctx context.Context, s *upgrade.State) bool {
 		return true
 	}
 	s.Green.AbandonedAt = cmp.Or(s.Green.AbandonedAt, w.Now())
-	d, exists, err := w.deployment(ctx, s)
-	if exists && d.Status != "DELETING" {
-		err = w.RDS.DeleteDeployment(ctx, s.Database.Region, d.ID)
-	}
+	err := w.removeGreen(ctx, s)
 	if err == nil {
-		s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == d.ID })
+		forgetCreated(s, s.Green.Deployment)
 		return true
 	}
 	s.Waiting = "removing green: " + rdsclient.Explain(err)
-	return !passing(err) && rdsclient.Classify(err) != rdsclient.Busy || w.Now().Sub(s.Green.AbandonedAt) >= removalPatience
+	if (mayClear(err) || errors.Is(err, errProtected)) && w.Now().Sub(s.Green.AbandonedAt) < removalPatience {
+		return false
+	}
+	s.Green.Unremovable = rdsclient.Explain(err)
+	return true
+}
+
+// errProtected stands between lifting green's deletion protection and reading that it is lifted.
+var errProtected = errors.New("green has blue's deletion protection")
+
+func (w *Workflow) removeGreen(ctx context.Context, s *upgrade.State) error {
+	d, exists, err := w.deployment(ctx, s)
+	if !exists || d.Status == "DELETING" || d.Switched() {
+		return err
+	}
+	green, err := w.readGreen(ctx, s, d)
+	if err != nil && rdsclient.Classify(err) != rdsclient.NotFound {
+		return err
+	}
+	protected := plan.ProtectedGreen(s.Database, green)
+	for _, ref := range protected {
+		if err := w.RDS.Unprotect(ctx, ref); err != nil {
+			return err
+		}
+	}
+	if err = w.RDS.DeleteDeployment(ctx, s.Database.Region, d.ID); err != nil && len(protected) > 0 && rdsclient.Classify(err) == rdsclient.Refused {
+		return errProtected
+	}
+	return err
+}
+
+// readGreen returns no members while the deployment has no target yet.
+func (w *Workflow) readGreen(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Database, error) {
+	target, ok := upgrade.ParseARN(d.Target)
+	if !ok {
+		return upgrade.Database{}, nil
+	}
+	target.Region = s.Database.Region
+	return w.RDS.Read(ctx, target)
 }

@@ -107,10 +107,11 @@ func (w *Workflow) ensureGroup(ctx context.Context, s *upgrade.State, hop upgrad
 }
 
 // awaitGroups lets new cluster groups settle before they are sent with an upgrade. A global
-// major takes none.
+// major in place takes none.
 func (w *Workflow) awaitGroups(_ context.Context, s *upgrade.State) (bool, error) {
+	sent := s.Database.Kind != upgrade.KindGlobal || s.Request.Strategy == upgrade.BlueGreen
 	for _, step := range s.Steps(upgrade.CarryGroups) {
-		if step.Member.Kind == upgrade.KindCluster && s.Database.Kind != upgrade.KindGlobal && w.Now().Sub(step.FinishedAt) < newGroupWait {
+		if step.Member.Kind == upgrade.KindCluster && sent && w.Now().Sub(step.FinishedAt) < newGroupWait {
 			s.Waiting = "AWS advises five minutes before a new cluster group is used"
 			return false, nil
 		}

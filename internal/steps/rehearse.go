@@ -26,7 +26,7 @@ func (w *Workflow) Rehearse(ctx context.Context, s *upgrade.State) (upgrade.Stag
 		s.Steps(upgrade.Rehearse)[0].Begin(upgrade.StepRunning, w.Now())
 	}
 	if s.Rehearsal.EndedAt.IsZero() {
-		if next := w.persevere(ctx, s, w.makeCopy); !s.Findings.Blocked() {
+		if next := w.persevere(ctx, s, w.makeCopy); !s.Findings.Blocked() && next != upgrade.ToReport {
 			return next, nil
 		}
 		progress.EndRehearsal(s, s.Findings, w.Now())
@@ -34,6 +34,7 @@ func (w *Workflow) Rehearse(ctx context.Context, s *upgrade.State) (upgrade.Stag
 	if !w.disposeOfCopy(ctx, s) {
 		return upgrade.ToWait, nil
 	}
+	w.sweepEarlier(ctx, s) // one may have been busy until now
 	s.Tidy, s.Waiting = "", ""
 	if s.Request.Rehearse == upgrade.Only {
 		s.Request.DryRun = true
@@ -54,12 +55,18 @@ func (w *Workflow) persevere(ctx context.Context, s *upgrade.State, turn func(co
 		s.WaitingSince = time.Time{}
 		progress.Overdue(s, w.Now())
 		return next
-	case passing(err), rdsclient.Classify(err) == rdsclient.Busy:
+	case mayClear(err):
 		progress.Await(s, s.Database.ID, "AWS answers "+rdsclient.Explain(err), w.Now())
 	default:
 		s.Findings.Add(trouble(s, err))
 	}
 	return upgrade.ToWait
+}
+
+func mayClear(err error) bool { return passing(err) || rdsclient.Classify(err) == rdsclient.Busy }
+
+func forgetCreated(s *upgrade.State, name string) {
+	s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == name })
 }
 
 func (w *Workflow) makeCopy(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
@@ -69,7 +76,7 @@ func (w *Workflow) makeCopy(ctx context.Context, s *upgrade.State) (upgrade.Stag
 	if err := w.refresh(ctx, s); err != nil {
 		return "", err
 	}
-	w.errand(ctx, "remove the copies of earlier runs", func(ctx context.Context) error { return w.sweep(ctx, s.Database.ARN) })
+	w.sweepEarlier(ctx, s)
 	primary, ref := s.Database.Primary(), s.Rehearsal.Copy
 	marks := map[string]string{plan.CopyTag: s.Database.ARN}
 	s.Waiting = "RDS is making the copy " + ref.ID
@@ -85,6 +92,8 @@ func (w *Workflow) makeCopy(ctx context.Context, s *upgrade.State) (upgrade.Stag
 	case m.Broken():
 		s.Findings.Add(progress.Verify(theCopy.Members, m.Version)...)
 	case !m.Idle():
+	case m.At(s.Plan.To): // the primary had got there by the time it was copied
+		return upgrade.ToReport, nil
 	case version.IsAurora(m.Engine) && len(m.Instances) == 0:
 		host, _ := primary.LogHost()
 		writer, _ := s.Database.Node(host.ARN)
@@ -109,7 +118,11 @@ func (w *Workflow) startCopy(ctx context.Context, s *upgrade.State, marks map[st
 			return err
 		case i < 0:
 			return w.RDS.TakeSnapshot(ctx, primary.Ref, ref.ID, marks)
-		case snapshots[i].Status == "creating":
+		case upgrade.Node{Status: snapshots[i].Status}.Stuck():
+			s.Findings.Add(upgrade.Block(upgrade.SnapshotFailed, primary.ID, fmt.Sprintf("The snapshot %s, which the copy is made from, is %s.", ref.ID, snapshots[i].Status),
+				"Read the database's events for the cause, and run the request again."))
+			return nil
+		case snapshots[i].Status != upgrade.Available:
 			return nil
 		}
 	}
@@ -134,11 +147,11 @@ func (w *Workflow) disposeOfCopy(ctx context.Context, s *upgrade.State) bool {
 	}
 	err := w.removeCopy(ctx, copyRecord(s))
 	if err == nil {
-		s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == r.Copy.ID })
+		forgetCreated(s, r.Copy.ID)
 		return true
 	}
 	s.Waiting = "removing the copy: " + rdsclient.Explain(err)
-	if (passing(err) || rdsclient.Classify(err) == rdsclient.Busy) && w.Now().Sub(r.EndedAt) < removalPatience {
+	if mayClear(err) && w.Now().Sub(r.EndedAt) < removalPatience {
 		return false
 	}
 	r.Findings.Add(upgrade.Warn(upgrade.CopyKept, r.Copy.ID,

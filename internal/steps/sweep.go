@@ -26,15 +26,17 @@ func (w *Workflow) Sweep(ctx context.Context) (removed []string, err error) {
 	return removed, err
 }
 
-// sweep does the same for one database.
-func (w *Workflow) sweep(ctx context.Context, database string) error {
-	due, err := w.Store.DueCopies(ctx)
-	for _, c := range due {
-		if c.Of == database {
-			err = errors.Join(err, w.removeCopy(ctx, c))
+// sweepEarlier does the same for the copies that earlier runs made of this run's database.
+func (w *Workflow) sweepEarlier(ctx context.Context, s *upgrade.State) {
+	w.errand(ctx, "remove the copies of earlier runs", func(ctx context.Context) error {
+		due, err := w.Store.DueCopies(ctx)
+		for _, c := range due {
+			if c.Of == s.Database.ARN && c.Owner != s.Execution {
+				err = errors.Join(err, w.removeCopy(ctx, c))
+			}
 		}
-	}
-	return err
+		return err
+	})
 }
 
 // removeCopy deletes a copy with the snapshots that RDS took of it. It returns nil once RDS has accepted all of that.
@@ -45,6 +47,7 @@ func (w *Workflow) removeCopy(ctx context.Context, c store.Copy) error {
 		return err
 	}
 	if exists && db.Primary().Status != "deleting" && !plan.IsCopy(db.Primary().Node) {
+		w.forgetCopy(ctx, c) // a person has taken it over
 		return fmt.Errorf("it lacks the tag %s, so it is not stepup's to delete", plan.CopyTag)
 	}
 	if exists {
@@ -56,9 +59,13 @@ func (w *Workflow) removeCopy(ctx context.Context, c store.Copy) error {
 	if err := w.deleteSnapshots(ctx, c); err != nil {
 		return err
 	}
-	c.Removed = true
-	w.errand(ctx, "note that the copy is removed", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, c) })
+	w.forgetCopy(ctx, c)
 	return nil
+}
+
+func (w *Workflow) forgetCopy(ctx context.Context, c store.Copy) {
+	c.Removed = true
+	w.errand(ctx, "take the copy off the sweep's list", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, c) })
 }
 
 func (w *Workflow) deleteCopy(ctx context.Context, m upgrade.Member) error {

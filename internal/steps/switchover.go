@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/plan"
@@ -16,16 +15,36 @@ import (
 // switchoverAttempts is how many switchovers may time out. Each stops writes for as long as it lasts.
 const switchoverAttempts = 3
 
-func (w *Workflow) switchOver(ctx context.Context, s *upgrade.State) error {
+// recoveryTime is how long a deployment whose switchover has failed may take to accept another.
+const recoveryTime = 10 * time.Minute
+
+func (w *Workflow) switchOver(ctx context.Context, s *upgrade.State, d plan.Deployment) error {
 	sent := w.Now()
 	err := w.RDS.SwitchOver(ctx, s.Database.Region, s.Green.Deployment, s.Request.SwitchoverTimeout())
 	if err != nil && rdsclient.Classify(err) != rdsclient.Unanswered {
 		s.Green.AtGates = false // whatever the wait, the gates are asked again after it
-		return err
+		return w.turnedAway(s, d, err)
 	}
+	s.Green.RefusedSince = time.Time{}
 	s.Green.Switchovers++
 	s.Steps(upgrade.SwitchOver)[0].Begin(upgrade.StepRequested, sent)
 	s.MarkChanged(sent)
+	return nil
+}
+
+// turnedAway limits how long RDS may refuse a switchover for which all looks ready. A deployment
+// that stays failed is of no use to a later run either, so it goes.
+func (w *Workflow) turnedAway(s *upgrade.State, d plan.Deployment, err error) error {
+	s.Green.RefusedSince = cmp.Or(s.Green.RefusedSince, w.Now())
+	waited, fix := w.Now().Sub(s.Green.RefusedSince), "Clear the cause that RDS names, and run the request again."
+	switch spent := d.Status == "SWITCHOVER_FAILED" && rdsclient.Classify(err) == rdsclient.Busy; {
+	case spent && waited >= recoveryTime:
+		fix = "End long transactions on blue, or allow a longer maxOutage, and run the request again: it builds a new green."
+		progress.FailGreen(s, upgrade.BuildGreen, w.Now())
+	case !mayClear(err) || waited < max(s.Request.Patience(), recoveryTime):
+		return err
+	}
+	s.Findings.Add(upgrade.Block(upgrade.SwitchoverFailed, s.Database.ID, "RDS does not accept the switchover, and blue is serving as before: "+rdsclient.Explain(err)+".", fix))
 	return nil
 }
 
@@ -37,8 +56,15 @@ func (w *Workflow) watchSwitchover(ctx context.Context, s *upgrade.State, d plan
 		step.Begin(upgrade.StepRunning, now)
 		s.MarkChanged(now)
 	}
+	completed := d.Status == "SWITCHOVER_COMPLETED" || !step.FinishedAt.IsZero()
+	if !completed && (d.ID == "" || d.Status == "DELETING") { // someone has deleted it, so only the database can tell
+		if err := w.refresh(ctx, s); err != nil {
+			return "", err
+		}
+		completed = s.Database.Primary().At(s.Plan.To)
+	}
 	switch {
-	case d.Status == "SWITCHOVER_COMPLETED":
+	case completed:
 		step.FinishedAt = cmp.Or(step.FinishedAt, now)
 		return w.verifySwitchover(ctx, s, d)
 	case d.Status == "SWITCHOVER_IN_PROGRESS":
@@ -60,8 +86,9 @@ func (w *Workflow) watchSwitchover(ctx context.Context, s *upgrade.State, d plan
 // verifySwitchover reads the new database under the old name, until it is at rest on the target.
 func (w *Workflow) verifySwitchover(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Stage, error) {
 	step := s.Steps(upgrade.SwitchOver)[0]
-	s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == d.ID })
-	s.Created = append(s.Created, plan.CreatedDeployment(s.Database.Region, d.ID, false))
+	if forgetCreated(s, s.Green.Deployment); d.ID != "" && d.Status != "DELETING" {
+		noteCreated(s, plan.CreatedDeployment(s.Database.Region, d.ID, false))
+	}
 
 	renaming := w.Now().Sub(step.FinishedAt) < 10*time.Minute
 	if err := w.refresh(ctx, s); err != nil && renaming && rdsclient.Classify(err) == rdsclient.NotFound {

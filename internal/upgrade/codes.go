@@ -80,6 +80,7 @@ const (
 	BlueGreenUnsupported  Code = "blue-green-unsupported"
 	BlueGreenPrerequisite Code = "blue-green-prerequisite"
 	BlueMustRest          Code = "blue-must-rest"
+	GreenKept             Code = "green-kept"
 	GreenFailed           Code = "green-failed"
 	SwitchoverFailed      Code = "switchover-failed"
 	OldBlueKept           Code = "old-blue-kept"

@@ -101,6 +101,7 @@ type Traits struct {
 	Features                 []version.Feature
 	MultiAZ                  bool
 	ManagedPassword          bool
+	DeletionProtection       bool
 	BackupDays               int
 	StorageGiB               int
 	MinCapacity, MaxCapacity float64

@@ -100,7 +100,6 @@ type Timing struct {
 // Green is a run's blue/green deployment.
 type Green struct {
 	Deployment string `json:"deployment,omitempty"`
-	Target     Ref    `json:"target,omitzero"`
 	// Finished is set once green is on the target version with its groups in effect.
 	Finished bool `json:"finished,omitempty"`
 	// Steady counts the readings in a row in which green was idle and caught up.
@@ -108,6 +107,8 @@ type Green struct {
 	// AtGates is set while green is ready, and the switchover is being held to the gates.
 	AtGates     bool `json:"atGates,omitempty"`
 	Switchovers int  `json:"switchovers,omitempty"`
+	// RefusedSince is when RDS began to turn the switchover away.
+	RefusedSince time.Time `json:"refusedSince,omitzero"`
 	// UpgradingFrom and UpgradingUntil bound green's upgrade inside the deployment's creation.
 	UpgradingFrom  time.Time `json:"upgradingFrom,omitzero"`
 	UpgradingUntil time.Time `json:"upgradingUntil,omitzero"`
@@ -115,6 +116,8 @@ type Green struct {
 	Hops []Timing `json:"hops,omitempty"`
 	// AbandonedAt is when the run began to remove green.
 	AbandonedAt time.Time `json:"abandonedAt,omitzero"`
+	// Unremovable is RDS's answer to that, if it came to nothing.
+	Unremovable string `json:"unremovable,omitempty"`
 }
 
 // Outage is how long the primary was, or would be, down: from outside, and so an upper bound.
