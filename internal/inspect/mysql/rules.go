@@ -63,8 +63,9 @@ var rules = []rule{
 		SELECT '', schema_name, 'a schema' FROM information_schema.schemata
 		WHERE @@lower_case_table_names = 1 AND BINARY schema_name <> BINARY LOWER(schema_name)`},
 	{code: "foreign-key-name-too-long", changedIn: mysql80, severity: upgrade.Blocker, fileNames: true, query: `
-		SELECT SUBSTRING_INDEX(for_name, '/', 1), SUBSTRING(id, LOCATE('/', id) + 1), CONCAT('on ', for_name)
-		FROM information_schema.innodb_sys_foreign WHERE CHAR_LENGTH(SUBSTRING(id, LOCATE('/', id) + 1)) > 64`},
+		SELECT SUBSTRING_INDEX(for_name, '/', 1), SUBSTRING_INDEX(IF(is_key, id, for_name), '/', -1), ''
+		FROM information_schema.innodb_sys_foreign, (SELECT 0 AS is_key UNION SELECT 1) the_table_and_the_key
+		WHERE CHAR_LENGTH(SUBSTRING(id, LOCATE('/', id) + 1)) > 64`},
 	{code: "view-column-name-too-long", changedIn: mysql80, severity: upgrade.Blocker, query: `
 		SELECT table_schema, table_name, column_name FROM information_schema.columns WHERE CHAR_LENGTH(column_name) > 64`},
 	{code: "dictionary-inconsistency", changedIn: mysql80, severity: upgrade.Blocker, query: `
@@ -78,7 +79,7 @@ var rules = []rule{
 		SELECT table_schema, table_name, 'a name from before MySQL 5.1' FROM information_schema.tables
 		WHERE table_name LIKE '#mysql50#%' OR table_schema LIKE '#mysql50#%'`},
 	{code: "event-null-definer", changedIn: mysql80, severity: upgrade.Blocker, rdsOnly: true, query: `
-		SELECT event_schema, event_name, 'an event' FROM information_schema.events WHERE definer IN ('', '@')
+		SELECT db, name, 'an event' FROM mysql.event WHERE definer IN ('', '@')
 		UNION ALL
 		SELECT trigger_schema, trigger_name, 'a trigger' FROM information_schema.triggers WHERE definer IN ('', '@')`},
 	{code: "sys-schema-type-mismatch", changedIn: mysql80, severity: upgrade.Blocker, query: `

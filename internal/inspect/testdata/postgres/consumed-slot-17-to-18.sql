@@ -6,5 +6,6 @@ SELECT pg_create_logical_replication_slot('a', 'test_decoding');
 SELECT pg_create_logical_replication_slot('b', 'pgoutput');
 INSERT INTO orders VALUES (1);
 SELECT pg_replication_slot_advance(slot_name, pg_current_wal_lsn()) FROM pg_replication_slots;
+\connect template1
 CREATE DATABASE elsewhere;
 ALTER ROLE master REPLICATION;
