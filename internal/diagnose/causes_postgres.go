@@ -204,7 +204,8 @@ var postgresCauses = causeTable{
 		code:    "template-database-missing",
 		summary: "template0 or template1 is missing, or is not marked as a template.",
 		fix:     "Recreate the database if it is missing, and mark it with ALTER DATABASE ... IS_TEMPLATE true.",
-		pattern: anyOf(`(?P<object>template[01])['"]? (?:database )?(?:does not exist|doesn't exist|not found|is missing|(?:is not|isn't) (?:marked as )?a template)`, `datistemplate`),
+		pattern: anyOf(`(?P<object>template[01])['"]? (?:database )?(?:does not exist|doesn't exist|not found|is missing|(?:is not|isn't) (?:marked as )?a template)`, `datistemplate`,
+			`cannot drop a template database`),
 	},
 	{
 		code:    "unsupported-database-name",

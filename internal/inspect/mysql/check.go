@@ -51,14 +51,14 @@ func Check(ctx context.Context, server *driver.Config, to string) (upgrade.Findi
 		return nil, err
 	}
 	pool := sql.OpenDB(connector)
-	defer pool.Close()
+	defer func() { _ = pool.Close() }()
 	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	conn, err := pool.Conn(connecting)
 	if err != nil {
 		return nil, err
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 
 	in := &inspection{Hop: catalog.Hop{To: target}, conn: conn}
 	if err := in.begin(ctx); err != nil || in.From == in.To {
@@ -141,7 +141,7 @@ func (in *inspection) query(ctx context.Context, statement string) ([][]string, 
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }()
 	columns, err := rows.Columns()
 	if err != nil {
 		return nil, err

@@ -218,8 +218,8 @@ func (w *worker) analyze(ctx context.Context, t *table) error {
 		t.problem = w.skipped
 		return nil
 	}
-	if t.problem = refusal(ctx, err); t.problem != nil {
-		return nil
+	if t.problem = refusal(ctx, err); t.problem == nil {
+		return err
 	}
-	return err
+	return nil
 }

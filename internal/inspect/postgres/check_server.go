@@ -37,7 +37,7 @@ func (in *inspection) checkDatabases(context.Context) error {
 	}
 	for _, name := range []string{"template0", "template1"} {
 		if !slices.ContainsFunc(in.databases, func(d database) bool { return d.Name == name && d.Template }) {
-			in.Add(upgrade.Blocker, "template-database-missing", diagnose.Object{Path: []string{name}, Evidence: rdsRule})
+			in.Add(upgrade.Blocker, "template-database-missing", diagnose.Object{Path: []string{name}})
 		}
 	}
 	return nil

@@ -93,7 +93,7 @@ func UpdateExtensions(ctx context.Context, server *pgx.ConnConfig) (upgrade.Find
 		_, err := s.Exec(ctx, "ALTER EXTENSION "+pgx.Identifier{e.Name}.Sanitize()+" UPDATE")
 		if reason := refusal(ctx, err); reason != nil {
 			survey.Add(upgrade.Warning, "extension-not-updated", e.object(s.database, ": "+reason.Error()))
-			return nil
+			return nil //nolint:nilerr // it is a finding now
 		} else if err == nil {
 			updated = append(updated, fmt.Sprintf("%s %s to %s in %s", e.Name, e.Version, e.Default, s.database))
 		}

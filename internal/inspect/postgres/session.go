@@ -89,7 +89,7 @@ func refusal(ctx context.Context, err error) error {
 	const serverGoingDown = "57P"
 	problem, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || ctx.Err() != nil || strings.HasPrefix(problem.Code, serverGoingDown) {
-		return nil
+		return nil //nolint:nilerr // nil says that it is no refusal
 	}
 	return errors.New(problem.Message)
 }

@@ -144,7 +144,7 @@ func launch(cmd *exec.Cmd, logPath string, ready func() bool) (*process, error) 
 	if err != nil {
 		return nil, err
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return nil, err

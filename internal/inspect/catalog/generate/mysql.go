@@ -64,6 +64,6 @@ func withMySQL(ctx context.Context, i servertest.Installation, use func(*sql.DB)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }()
 	return use(db)
 }

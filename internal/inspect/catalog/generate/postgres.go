@@ -46,7 +46,7 @@ func readPostgres(ctx context.Context, i servertest.Installation, earlier []item
 	if err != nil {
 		return nil, err
 	}
-	defer conn.Close(ctx)
+	defer func() { _ = conn.Close(ctx) }()
 	rows, _ := conn.Query(ctx, postgresItems) // CollectRows returns its error
 	items, err := pgx.CollectRows(rows, pgx.RowToStructByPos[item])
 	if err != nil {

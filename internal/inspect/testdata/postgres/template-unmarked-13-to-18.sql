@@ -1,0 +1,2 @@
+-- fix: ALTER DATABASE template1 IS_TEMPLATE true;
+ALTER DATABASE template1 IS_TEMPLATE false;
