@@ -5,6 +5,7 @@ package progress
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/datafile"
@@ -27,6 +28,9 @@ const (
 	midHopPatience = 2 * time.Hour
 
 	shortestWait = 5 * time.Second
+	// closeWatch is how long the shortest wait is kept while secondaries take turns, since each turn
+	// can begin a whole wait late. It adds at most 50 rounds.
+	closeWatch = 20 * time.Minute
 )
 
 // WaitSeconds is 5 seconds, or 1% of the time since the first change: quick to notice a short
@@ -41,8 +45,20 @@ func WaitSeconds(s *upgrade.State, now time.Time) int {
 		if s.OpensAt.After(now) {
 			wait = min(wait, s.OpensAt.Sub(now)+time.Second)
 		}
+	case worked(s, now) < closeWatch && inTurns(s):
+		wait = shortestWait
 	}
 	return int(wait / time.Second)
+}
+
+// inTurns reports whether a secondary of this hop began only after another had ended.
+func inTurns(s *upgrade.State) bool {
+	secondaries := slices.DeleteFunc(s.Steps(upgrade.UpgradeMember), func(step *upgrade.Step) bool { return !step.First })
+	return slices.ContainsFunc(secondaries, func(earlier *upgrade.Step) bool {
+		return earlier.Status == upgrade.StepDone && slices.ContainsFunc(secondaries, func(later *upgrade.Step) bool {
+			return later != earlier && !later.StartedAt.Before(earlier.FinishedAt)
+		})
+	})
 }
 
 // worked is the time since the first change, or else since the start, less the waits at gates.
