@@ -22,10 +22,11 @@ func contests() ([]contest, error) {
 	global, globalErr := builtIn("global-minor")
 	rollback, rollbackErr := builtIn("silent-rollback")
 
-	// The provider does not know the scenario's own wording of the refusal, and would retry it to the cap.
+	// Where RDS's behaviour is in doubt, it is the one that the provider was written for: a wording of
+	// the refusal that it knows, and no objection when it sends a member the version that it is on.
 	together, singly, managed := global, global, global
-	together.Behaviour = simulator.Behaviour{GlobalMinor: "refused-2026"}
-	singly.Behaviour = simulator.Behaviour{GlobalMinor: "refused-2026", OneMemberAtATime: true}
+	together.Behaviour = simulator.Behaviour{GlobalMinor: "refused-2026", RepeatAccepted: true}
+	singly.Behaviour = simulator.Behaviour{GlobalMinor: "refused-2026", RepeatAccepted: true, OneMemberAtATime: true}
 	managed.Behaviour = simulator.Behaviour{GlobalMinor: "managed"}
 
 	return []contest{

@@ -1,0 +1,22 @@
+package speed
+
+import (
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// BenchmarkDemo times the first command that a new user runs.
+func BenchmarkDemo(b *testing.B) {
+	program := filepath.Join(build(b, nil, "./cmd/stepup"), "stepup")
+	var runs timings
+	for b.Loop() {
+		command, start := exec.CommandContext(b.Context(), program, "demo"), time.Now()
+		if output, err := command.CombinedOutput(); err != nil {
+			b.Fatalf("%v\n%s", err, output)
+		}
+		runs.add(time.Since(start), command.ProcessState)
+	}
+	runs.report(b)
+}

@@ -1,0 +1,99 @@
+package speed
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+const memoryBar = 64 // MB
+
+// BenchmarkFunctions measures the bootstraps, built as `make functions` does but for this processor.
+func BenchmarkFunctions(b *testing.B) {
+	dir := build(b, []string{"CGO_ENABLED=0"}, "-tags", "lambda.norpc", "-trimpath", "-ldflags=-s -w", "./functions/...")
+	for _, program := range must(os.ReadDir(dir)) {
+		b.Run("ready/"+program.Name(), func(b *testing.B) { benchmarkReady(b, filepath.Join(dir, program.Name())) })
+	}
+	for _, name := range []string{"global-minor", "global-major", "silent-rollback"} {
+		b.Run("working/"+name, func(b *testing.B) {
+			var peak float64
+			for b.Loop() {
+				peak = max(peak, peakAtWork(b, dir, builtIn(name)))
+			}
+			hold(b, peak, memoryBar, "peak-MB")
+		})
+	}
+}
+
+func benchmarkReady(b *testing.B, program string) {
+	b.Helper()
+	nothing := httptest.NewServer(http.NotFoundHandler())
+	defer nothing.Close()
+	var starts timings
+	var peak float64
+	for b.Loop() {
+		f := start(b, program, nothing.URL, "us-east-1")
+		peak = max(peak, f.stop())
+		starts.add(f.startUp, f.command.ProcessState)
+	}
+	starts.report(b)
+	hold(b, peak, memoryBar, "peak-MB")
+}
+
+// peakAtWork has the bootstraps carry out a scenario, each staying warm throughout, and returns the
+// most memory that any of them held.
+func peakAtWork(b *testing.B, dir string, scenario simulator.Scenario) float64 {
+	b.Helper()
+	scenario.Date = time.Now() // The functions read the real clock, and must not take RDS's events for old ones.
+	world := must(local.NewWorld(scenario))
+	aws := httptest.NewServer(services{world.RDS})
+	defer aws.Close()
+
+	warm := map[string]*function{}
+	for name := range world.Handlers {
+		world.Handlers[name] = func(ctx context.Context, event []byte) ([]byte, error) {
+			if warm[name] == nil {
+				warm[name] = start(b, filepath.Join(dir, programName(name)), aws.URL, world.Workflow.RDS.Config().Region)
+			}
+			return warm[name].invoke(ctx, event)
+		}
+	}
+	execute(b, world, scenario.Request, upgrade.Outcome(scenario.Expect.Outcome))
+
+	var peak float64
+	for _, f := range warm {
+		peak = max(peak, f.stop())
+	}
+	return peak
+}
+
+var wordStart = regexp.MustCompile(`\B[A-Z]`)
+
+// programName turns PollStatus into poll-status.
+func programName(handler string) string {
+	return strings.ToLower(wordStart.ReplaceAllString(handler, "-$0"))
+}
+
+// services is the simulated RDS, and a DynamoDB table that takes every write and stays empty. Other
+// services refuse, which costs a run its notifications and nothing else.
+type services struct{ rds *simulator.RDS }
+
+func (s services) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !strings.HasPrefix(r.Header.Get("X-Amz-Target"), "DynamoDB") {
+		s.rds.ServeHTTP(w, r)
+		return
+	}
+	_, _ = io.Copy(io.Discard, r.Body)
+	_, _ = io.WriteString(w, "{}")
+}
