@@ -65,11 +65,11 @@ func (r run) checkDeletions() {
 			r.t.Errorf("%s deleted %s, which is the user's", d.Action, d.ID)
 		}
 	}
-	advice := listing(r.Findings)
+	advice := list(listing(r.Findings))
 	for _, c := range r.Created {
-		advice += c.Remove + "\n"
+		advice = append(advice, c.Remove)
 	}
-	for _, command := range deleteCommands.FindAllStringSubmatch(advice, -1) {
+	for _, command := range deleteCommands.FindAllStringSubmatch(strings.Join(advice, "\n"), -1) {
 		if slices.ContainsFunc(r.membersInTruth(), func(db simulator.DatabaseState) bool { return db.ID == command[1] }) {
 			r.t.Errorf("the result says to run: %s", command[0])
 		}

@@ -71,11 +71,11 @@ func (a account) sdk() *rds.Client {
 }
 
 func lostOnce(actions ...string) string {
-	text := "faults:\n  calls:\n"
+	lines := list("faults:", "  calls:")
 	for _, action := range actions {
-		text += "    - {kind: lost-reply, count: 1, action: " + action + "}\n"
+		lines = append(lines, "    - {kind: lost-reply, count: 1, action: "+action+"}")
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func TestRehearsal(t *testing.T) {

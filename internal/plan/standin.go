@@ -48,7 +48,7 @@ func ForGreen(request upgrade.Request, p upgrade.Plan, green upgrade.Database, c
 	d := standInDraft(request, p, green, counterparts)
 	for len(d.Hops) > 0 && green.Primary().At(d.Hops[0].To) {
 		if d.Hops[0].Major {
-			d.Owed = append(d.Hops[0].Groups, strays(green, d.Hops[0])...)
+			d.Owed = slices.Concat(d.Hops[0].Groups, strays(green, d.Hops[0]))
 		}
 		d.From, d.Hops = d.Hops[0].To, d.Hops[1:]
 	}
