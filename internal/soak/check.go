@@ -36,6 +36,9 @@ var checkers = []struct {
 	{"setting-lost", eachExecution(checkSettings)},
 	{"set-off", eachWrite(checkSetOff)},
 	{"property", checkProperty},
+	{"deletion", checkDeletions},
+	{"unaccounted", checkAccounts},
+	{"switchover", eachWrite(checkSwitchover)},
 	{"lock", checkLocks},
 	{"rerun", checkRerun},
 }

@@ -38,9 +38,10 @@ func (r *Record) shortfall(t Truth, except ...string) string {
 
 // checkSuccess holds upgraded, unchanged and planned to the truth.
 func checkSuccess(r *Record, e *Execution, complain complaint) {
+	planOnly := e.Request.DryRun || e.Request.Rehearse == upgrade.Only
 	switch outcome := e.Outcome(); {
 	case !outcome.Succeeded():
-	case r.Case.Want == upgrade.Refused, outcome == upgrade.Planned && !e.Request.DryRun, outcome == upgrade.Upgraded && e.Request.DryRun:
+	case r.Case.Want == upgrade.Refused, outcome == upgrade.Planned && !planOnly, outcome == upgrade.Upgraded && planOnly:
 		complain("ended %s, and the request should end %s", outcome, r.Case.Want)
 	case outcome == upgrade.Upgraded:
 		// What others do after the last reading cannot be known, so the truth at that reading will do.
@@ -76,7 +77,7 @@ func checkFailure(r *Record, e *Execution, complain complaint) {
 		}
 	case upgrade.Failed:
 		// An upgrade that failed just before the start may still show as pending, or its events may be late.
-		if !slices.ContainsFunc(e.After.Upgrades, miscarried) {
+		if !slices.ContainsFunc(e.After.Upgrades, miscarried) && !r.greenMiscarried(e) {
 			complain("ended failed, but no upgrade has failed")
 		}
 		if left := r.leftBehind(e); left != "" {

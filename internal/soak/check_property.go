@@ -5,7 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/upgrade"
@@ -71,11 +70,6 @@ func checkSetOff(r *Record, w Write, complain complaint) {
 
 // checkProperty demands that what was there at the start is there at the end, and the owner's groups untouched.
 func checkProperty(r *Record, complain complaint) {
-	for _, w := range r.Writes {
-		if strings.HasPrefix(w.Action, "Delete") || strings.HasPrefix(w.Action, "Remove") {
-			complain("%s sent %s", w.By.Name, w)
-		}
-	}
 	for _, db := range r.First.Databases {
 		if _, ok := r.Last.database(db.ID); !ok {
 			complain("%s is gone", db.ID)

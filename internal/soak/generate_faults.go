@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/statemachine"
 )
 
@@ -31,6 +32,8 @@ var sites = []site{
 	{"PollStatus", []string{"Describe", "DescribeDBInstances", "DescribeDBClusters", "DescribeEvents"}, nil, 4},
 	{"CheckUpgradeLogs", []string{"Describe", "Download"}, nil, 1},
 	{"RestoreSettings", []string{"Describe"}, []string{"Modify", "Reboot", "AddTags"}, 3},
+	{"Rehearse", []string{"Describe"}, []string{"Restore", "Create", "Delete"}, 5},
+	{"BlueGreen", []string{"Describe", "DescribeBlueGreen"}, []string{"Create", "Switchover", "Delete"}, 12},
 	{"AwaitApproval", nil, nil, 1},
 	{"Report", []string{"Describe"}, nil, 1},
 }
@@ -106,6 +109,10 @@ func (d *draft) reaches(s site) bool {
 		return len(d.members()) > 1
 	case "RestoreSettings":
 		return d.major()
+	case "Rehearse":
+		return d.Request.Rehearse != ""
+	case "BlueGreen":
+		return d.Request.Strategy == upgrade.BlueGreen
 	case "AwaitApproval":
 		return d.Request.Approval
 	}

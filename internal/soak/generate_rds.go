@@ -23,6 +23,9 @@ var switchValues = map[string][]any{
 	"CrossRegionReplicas": {"upgraded", "refused"},
 	"NewGroupDelay":       {4 * time.Minute},
 	"EventDelay":          {20 * time.Second, 3 * time.Minute},
+	"AfterTimeout":        {"failed-retryable", "failed"},
+	"GreenLooksReadyFor":  {12 * time.Second},
+	"RenamingLingers":     {2 * time.Minute},
 }
 
 // rareSwitches end a run early or make it dear, and so are set less often than the rest.

@@ -54,6 +54,9 @@ func Play(c Case) (*Record, error) {
 	for _, join := range w.people {
 		join()
 	}
+	if c.Request.Rehearse != "" {
+		w.sweep()
+	}
 	w.Last, w.Locks = w.truth(), w.holders()
 	w.noteHappenings()
 	return &w.Record, nil
@@ -119,7 +122,8 @@ func (w *world) rerun() {
 		}
 		e := w.execute(request)
 		w.noteHappenings()
-		if e.Outcome().Succeeded() || w.Case.Obstacle != "" || !w.meddledWith(e) && !slices.ContainsFunc(e.upgrades(), miscarried) {
+		mishap := slices.ContainsFunc(slices.Concat(e.upgrades(), e.After.StandInUpgrades), miscarried) || w.greenMiscarried(e)
+		if e.Outcome().Succeeded() || w.Case.Obstacle != "" || !w.meddledWith(e) && !mishap {
 			return
 		}
 	}
@@ -129,9 +133,20 @@ func hasQueuedChange(db simulator.DatabaseState) bool {
 	return db.Pending != simulator.Pending{Version: db.Pending.Version}
 }
 
-func (w *world) truth() Truth {
-	return Truth{At: w.now(), Databases: w.rds.Databases(), Upgrades: w.rds.Upgrades(), Snapshots: w.rds.Snapshots(), Groups: w.rds.Groups()}
+// sweep does what the stack's schedule does, once every keeping is over. A cluster may take two goes.
+func (w *world) sweep() {
+	r := &run{world: w, Execution: &Execution{Name: "the sweep"}}
+	for range 2 {
+		w.sleep(calm)
+		_, _ = r.invoke(context.Background(), Fault{}, nil, func(ctx context.Context, _ []byte) ([]byte, error) {
+			_, err := w.workflow.Sweep(ctx) // what it leaves is for the checkers to find
+			return nil, err
+		})
+	}
+	w.sleep(calm)
 }
+
+func (w *world) truth() Truth { return truthOf(w.rds, w.now()) }
 
 func (w *world) holders() []string {
 	leases, _ := w.store.Leases(context.Background()) // memory does not fail

@@ -106,10 +106,13 @@ func (r *Record) writesBy(e *Execution) []Write {
 
 // disturbed reports whether anything but stepup and a well-behaved RDS had a hand in an execution.
 func (r *Record) disturbed(e *Execution) bool {
-	rival := slices.ContainsFunc(r.Executions, func(other *Execution) bool {
+	return len(e.Struck) > 0 || r.overlapped(e) || r.meddledWith(e)
+}
+
+func (r *Record) overlapped(e *Execution) bool {
+	return slices.ContainsFunc(r.Executions, func(other *Execution) bool {
 		return other != e && !other.Before.At.After(e.After.At) && !other.After.At.Before(e.Before.At)
 	})
-	return len(e.Struck) > 0 || rival || r.meddledWith(e)
 }
 
 // meddledWith reports whether one of the scenario's happenings fell into an execution.

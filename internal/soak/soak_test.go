@@ -115,10 +115,8 @@ func TestASeedAlwaysGoesTheSameWay(t *testing.T) {
 }
 
 func TestEverySwitchIsTried(t *testing.T) {
-	// No generator makes a blue/green deployment yet.
-	untried := map[string]bool{"AfterTimeout": true, "GreenLooksReadyFor": true, "RenamingLingers": true}
 	for field := range reflect.TypeFor[simulator.Behaviour]().Fields() {
-		if field.Type.Kind() != reflect.Bool && switchValues[field.Name] == nil && !untried[field.Name] {
+		if field.Type.Kind() != reflect.Bool && switchValues[field.Name] == nil {
 			t.Errorf("switchValues has nothing for %s", field.Name)
 		}
 	}

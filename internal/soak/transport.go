@@ -129,7 +129,7 @@ func (in *invocation) write(req *http.Request, replyLost bool) (*http.Response, 
 	}
 	calls := in.rds.Calls()
 	w.Call = calls[len(calls)-1]
-	for i, n := len(w.Before.Upgrades), len(in.rds.Upgrades()); i < n; i++ {
+	for i, n := len(w.Before.Upgrades), len(in.truth().Upgrades); i < n; i++ {
 		w.Launched = append(w.Launched, i)
 	}
 	in.Writes = append(in.Writes, w)

@@ -18,6 +18,28 @@ type Truth struct {
 	Upgrades  []simulator.Upgrade
 	Snapshots []simulator.SnapshotState
 	Groups    []simulator.GroupState
+
+	// The fields above are production's. Copies and greens are kept apart, and old blue is in neither.
+	StandIns        []simulator.DatabaseState
+	StandInUpgrades []simulator.Upgrade
+	CopySnapshots   []simulator.SnapshotState
+	Deployments     []simulator.DeploymentState
+	Deletions       []simulator.Deletion
+}
+
+func truthOf(rds *simulator.RDS, now time.Time) Truth {
+	t := Truth{At: now, Groups: rds.Groups(), Deployments: rds.Deployments(), Deletions: rds.Deletions()}
+	t.StandIns, t.Databases = split(rds.Databases(), func(db simulator.DatabaseState) bool { return db.CreatedBy != "" && !db.Promoted })
+	t.Databases = where(t.Databases, func(db simulator.DatabaseState) bool { return !strings.Contains(db.ID, "-old") })
+	t.StandInUpgrades, t.Upgrades = split(rds.Upgrades(), func(u simulator.Upgrade) bool { return u.CopyOf != "" })
+	t.CopySnapshots, t.Snapshots = split(rds.Snapshots(), func(s simulator.SnapshotState) bool { return isOfCopy(s.ID) })
+	return t
+}
+
+func isOfCopy(name string) bool { return strings.Contains(name, "stepup-copy-") }
+
+func split[T any](items []T, fits func(T) bool) (fitting, rest []T) {
+	return where(items, fits), where(items, func(item T) bool { return !fits(item) })
 }
 
 func (t Truth) database(id string) (simulator.DatabaseState, bool) {
