@@ -64,7 +64,7 @@ func TestPreflight(t *testing.T) {
 		"a sound database has only the note that nobody looked inside": {
 			account: postgres, request: to("16.8", major, dryRun), outcome: upgrade.Planned, then: func(t *testing.T, r run) {
 				equal(t, len(r.Findings), 1)
-				equal(t, r.Findings[0].Code, upgrade.NotInspected)
+				equal(t, r.Findings[0].Code, upgrade.InsideUnchecked)
 			},
 		},
 		"warnings stop nothing": {

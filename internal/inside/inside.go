@@ -54,20 +54,20 @@ func (i Inspector) Check(ctx context.Context, sql upgrade.SQL, primary upgrade.M
 }
 
 // Analyze takes one slice of ANALYZE.
-func (i Inspector) Analyze(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, stored json.RawMessage) (json.RawMessage, error) {
+func (i Inspector) Analyze(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, stored json.RawMessage) (json.RawMessage, upgrade.Findings, error) {
 	var cursor inspect.Cursor
 	if stored != nil {
 		if err := json.Unmarshal(stored, &cursor); err != nil {
-			return nil, fmt.Errorf("reading how far ANALYZE has come: %w", err)
+			return nil, nil, fmt.Errorf("reading how far ANALYZE has come: %w", err)
 		}
 	}
 	server, err := i.server(ctx, sql, primary)
 	if err != nil {
-		return stored, err
+		return stored, nil, err
 	}
 	if cursor, err = inspect.Analyze(ctx, server, cursor, nil); err == nil && cursor.Done {
-		return nil, nil
+		return nil, cursor.Findings(primary.ID), nil
 	}
 	next, marshalErr := json.Marshal(cursor)
-	return next, errors.Join(err, marshalErr)
+	return next, nil, errors.Join(err, marshalErr)
 }

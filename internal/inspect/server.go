@@ -53,8 +53,8 @@ func (s Server) Address() string {
 	return address
 }
 
-// NewServer returns the server at an endpoint of one of RDS's engines. It insists on TLS, and
-// verifies the certificate and its host name if CABundleVariable is set.
+// NewServer returns the server at an endpoint of one of RDS's engines. It insists on TLS, except
+// on loopback, and verifies the certificate and its host name if CABundleVariable is set.
 func NewServer(engine, host string, port int, user, password string) (Server, error) {
 	encryption := &tls.Config{ServerName: host, InsecureSkipVerify: true}
 	if path := os.Getenv(CABundleVariable); path != "" {
@@ -65,16 +65,21 @@ func NewServer(engine, host string, port int, user, password string) (Server, er
 		encryption = &tls.Config{ServerName: host, RootCAs: roots}
 	}
 	address := net.JoinHostPort(host, strconv.Itoa(port))
+	mayBePlain := encryption.RootCAs == nil && (host == "localhost" || net.ParseIP(host).IsLoopback())
 	switch {
 	case version.IsPostgres(engine):
 		s, err := parsePostgres((&url.URL{Scheme: "postgres", Host: address, Path: "/postgres", RawQuery: "sslmode=require"}).String())
 		if err == nil {
 			s.postgres.User, s.postgres.Password, s.postgres.TLSConfig = user, password, encryption
 		}
+		if err == nil && mayBePlain {
+			s.postgres.Fallbacks = []*pgconn.FallbackConfig{{Host: host, Port: s.postgres.Port}}
+		}
 		return s, err
 	case version.IsMySQL(engine) && engine != "mariadb":
 		config := mysqldriver.NewConfig()
 		config.Net, config.Addr, config.User, config.Passwd, config.TLS = "tcp", address, user, password, encryption
+		config.AllowFallbackToPlaintext = mayBePlain
 		return Server{mysql: config}, nil
 	default:
 		return Server{}, fmt.Errorf("stepup looks inside PostgreSQL and MySQL only, not %s", engine)

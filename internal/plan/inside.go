@@ -12,7 +12,7 @@ func Inspectable(db upgrade.Database, p upgrade.Plan) bool {
 
 func (d *draft) checkInside() {
 	if d.Request.SQL == nil && Inspectable(d.Database, d.Plan) {
-		d.findings.Add(upgrade.Note(upgrade.NotInspected, d.Database.ID,
+		d.findings.Add(upgrade.Note(upgrade.InsideUnchecked, d.Database.ID,
 			"Nobody has looked inside the database, and most majors fail on something that the RDS API cannot show.",
 			`Run 'stepup check --dsn DSN --to `+d.To+`', or add "sql": {"secretArn": "..."} to the request.`))
 	}

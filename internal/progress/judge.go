@@ -95,7 +95,7 @@ func noteAnalysis(s *upgrade.State) {
 	for _, step := range s.Steps(upgrade.Analyze) {
 		if step.Status != upgrade.StepDone {
 			step.Status = upgrade.StepFailed
-			s.Findings.Add(upgrade.Warn(upgrade.AnalyzeUnfinished, step.Member.ID,
+			s.Findings.Add(upgrade.Warn(upgrade.AnalyzeIncomplete, step.Member.ID,
 				"ANALYZE did not finish, so queries may be slow: "+cmp.Or(s.Analysis.Trouble, "it ran out of time, or was stopped")+".",
 				"Run it now:\nstepup finish --dsn DSN"))
 		}

@@ -13,8 +13,9 @@ import (
 // An Inspector looks inside a database. Its errors never hold a password.
 type Inspector interface {
 	Check(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, to string) (upgrade.Findings, error)
-	// Analyze works from a cursor until shortly before ctx's deadline. It returns no cursor when it is done.
-	Analyze(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, cursor json.RawMessage) (json.RawMessage, error)
+	// Analyze works from a cursor until shortly before ctx's deadline. When it is done it returns no
+	// cursor, and warns of what it passed over.
+	Analyze(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, cursor json.RawMessage) (json.RawMessage, upgrade.Findings, error)
 }
 
 const (
@@ -61,7 +62,7 @@ func (w *Workflow) analyze(ctx context.Context, s *upgrade.State) upgrade.Stage 
 	if step.Status == upgrade.StepPlanned {
 		step.Begin(upgrade.StepRunning, w.Now())
 	}
-	cursor, err := w.Inspector.Analyze(ctx, *s.Request.SQL, s.Database.Primary(), s.Analysis.Cursor)
+	cursor, missed, err := w.Inspector.Analyze(ctx, *s.Request.SQL, s.Database.Primary(), s.Analysis.Cursor)
 	if s.Analysis.Cursor = cursor; err != nil {
 		s.Analysis.Faults++
 		s.Analysis.Trouble = fmt.Sprintf("%.500s", err)
@@ -69,6 +70,7 @@ func (w *Workflow) analyze(ctx context.Context, s *upgrade.State) upgrade.Stage 
 	switch {
 	case err == nil && cursor == nil:
 		step.End(upgrade.StepDone, w.Now())
+		s.Findings.Add(missed...)
 	case s.Analysis.Faults >= analyzeFaults || w.Now().Sub(step.StartedAt) >= analyzeFor:
 		step.End(upgrade.StepFailed, w.Now())
 	default:

@@ -53,7 +53,7 @@ const (
 	DefaultChanged       Code = "default-changed"
 	GroupUnusable        Code = "group-unusable"
 	GroupUnused          Code = "group-unused"
-	NotInspected         Code = "not-inspected"
+	InsideUnchecked      Code = "inside-unchecked"
 	CheckSkipped         Code = "check-skipped"
 )
 
@@ -100,7 +100,7 @@ const (
 	ReplicaBroken       Code = "replica-broken"
 	SettingsOwed        Code = "settings-owed"
 	FailoverUnavailable Code = "failover-unavailable"
-	AnalyzeUnfinished   Code = "analyze-unfinished"
+	AnalyzeIncomplete   Code = "analyze-incomplete"
 	DeadlinePassed      Code = "deadline-passed"
 	AccessDenied        Code = "access-denied"
 	StepCrashed         Code = "step-crashed"
