@@ -18,7 +18,7 @@ func (f File) Reach(home string) map[string][]string {
 	reach := map[string][]string{}
 	for i, w := range f.Waves {
 		role := f.RequestOf(i).RoleARN
-		regions := append(reach[role], f.RegionsOf(i, home)...)
+		regions := slices.Concat(reach[role], f.RegionsOf(i, home))
 		for _, name := range w.Databases {
 			if ref, _ := upgrade.ParseARN(fold(name)); ref.Region != "" {
 				regions = append(regions, ref.Region)

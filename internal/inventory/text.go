@@ -62,15 +62,16 @@ func (r Report) Summary() string {
 		databases[d.Urgency()]++
 		monthly[d.Urgency()] += d.Charge.MonthlyUSD
 	}
-	summary := fmt.Sprintf("%s in %s.", count(len(r.Databases), "database"), strings.Join(r.Regions, ", "))
+	var summary strings.Builder
+	fmt.Fprintf(&summary, "%s in %s.", count(len(r.Databases), "database"), strings.Join(r.Regions, ", "))
 	for _, part := range [][2]string{{"ended", "Past standard support"}, {"soon", "Ending within a year"}} {
 		if n, cost := databases[part[0]], monthly[part[0]]; cost > 0 {
-			summary += fmt.Sprintf(" %s: %d, at about %s a month of Extended Support.", part[1], n, dollars(cost))
+			fmt.Fprintf(&summary, " %s: %d, at about %s a month of Extended Support.", part[1], n, dollars(cost))
 		} else if n > 0 {
-			summary += fmt.Sprintf(" %s: %d.", part[1], n)
+			fmt.Fprintf(&summary, " %s: %d.", part[1], n)
 		}
 	}
-	return summary
+	return summary.String()
 }
 
 func count(n int, thing string) string {
