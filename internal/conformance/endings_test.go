@@ -177,9 +177,9 @@ func (soundDatabase) Check(context.Context, upgrade.SQL, upgrade.Member, string)
 	return nil, nil
 }
 
-func (soundDatabase) Analyze(_ context.Context, _ upgrade.SQL, _ upgrade.Member, cursor json.RawMessage) (json.RawMessage, error) {
+func (soundDatabase) Analyze(_ context.Context, _ upgrade.SQL, _ upgrade.Member, cursor json.RawMessage) (json.RawMessage, upgrade.Findings, error) {
 	if cursor == nil {
-		return json.RawMessage(`{"table": "orders"}`), nil
+		return json.RawMessage(`{"table": "orders"}`), nil, nil
 	}
-	return nil, nil
+	return nil, nil, nil
 }
