@@ -1,10 +1,10 @@
 package diagnose
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -16,7 +16,7 @@ type cause struct {
 	fix     string
 	// pattern matches the failing check or error. Its groups named object, database, detail and
 	// mention capture what is at fault.
-	pattern *regexp.Regexp
+	pattern *lazyregexp.Regexp
 	// lists names the files in which pg_upgrade puts this cause's objects.
 	lists []string
 	// sql writes the statement that fixes one object, or nothing.
@@ -53,12 +53,12 @@ func (t causeTable) forList(name string) *cause {
 }
 
 // anyOf compiles a cause's wordings, ignoring case.
-func anyOf(wordings ...string) *regexp.Regexp {
-	return regexp.MustCompile("(?i)" + strings.Join(wordings, "|"))
+func anyOf(wordings ...string) *lazyregexp.Regexp {
+	return lazyregexp.New("(?i)" + strings.Join(wordings, "|"))
 }
 
 // captures returns an object for each match of the pattern that names one.
-func captures(pattern *regexp.Regexp, text string) []object {
+func captures(pattern *lazyregexp.Regexp, text string) []object {
 	if pattern == nil {
 		return nil
 	}

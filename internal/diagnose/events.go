@@ -3,10 +3,10 @@ package diagnose
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -23,7 +23,7 @@ var (
 		`Performing online pre-?upgrade checks`)
 	successEvent = anyOf(`version has been upgraded`, `version upgrade (?:has )?(?:finished|complete)`)
 	// bracketed is a snapshot's name, which may hold any word.
-	bracketed = regexp.MustCompile(`snapshot \[[^\]]*\]`)
+	bracketed = lazyregexp.New(`snapshot \[[^\]]*\]`)
 )
 
 func wording(e upgrade.Event) string {
@@ -77,10 +77,10 @@ func (d *Diagnosis) readEvents(events []upgrade.Event, source string) {
 
 var (
 	// preamble is what RDS puts before the reason.
-	preamble = regexp.MustCompile(`(?i)^.*?state that can\S*(?: not)? be upgraded[:.]?\s*|Pre-?Upgrade checks failed[:.]?\s*`)
+	preamble = lazyregexp.New(`(?i)^.*?state that can\S*(?: not)? be upgraded[:.]?\s*|Pre-?Upgrade checks failed[:.]?\s*`)
 	// nextReason starts each of several reasons in one event.
-	nextReason = regexp.MustCompile(`\. (The (?:instance|cluster) (?:could not|can't) be upgraded)`)
-	toolBreak  = regexp.MustCompile(`pg_restore: |pg_dump: |Command was:|\b(?:LINE \d+|HINT|DETAIL):|\bCREATE `)
+	nextReason = lazyregexp.New(`\. (The (?:instance|cluster) (?:could not|can't) be upgraded)`)
+	toolBreak  = lazyregexp.New(`pg_restore: |pg_dump: |Command was:|\b(?:LINE \d+|HINT|DETAIL):|\bCREATE `)
 
 	noReason = anyOf(`^$`, `^The DB engine version upgrade failed`, `^Unable to (?:perform a major version upgrade|patch the primary DB cluster)[^.:]*\.?$`,
 		`^the instance could not be upgraded\.?$`, `upgradeFailure\.log`)

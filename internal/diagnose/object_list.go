@@ -2,10 +2,10 @@ package diagnose
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -22,7 +22,7 @@ type objectList struct {
 }
 
 // stampedList is how RDS names a list, whichever check wrote it.
-var stampedList = regexp.MustCompile(`\.txt\.\d+$`)
+var stampedList = lazyregexp.New(`\.txt\.\d+$`)
 
 // listName returns pg_upgrade's name for a list, without the timestamp that RDS appends.
 func listName(fileName string) string {

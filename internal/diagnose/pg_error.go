@@ -1,8 +1,9 @@
 package diagnose
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // A pgError is an error of the server, as the server or one of pg_upgrade's tools logged it.
@@ -37,11 +38,11 @@ func (e *pgError) addSQL(line []byte) {
 const quotedIdentifier = `(?:"[^"]*")+`
 
 var (
-	statementObject = regexp.MustCompile(`^(?:CREATE(?: OR REPLACE| UNIQUE| UNLOGGED)?|ALTER|COMMENT ON|(?:GRANT|REVOKE) .*? ON) ([A-Z ]+?)(?: ONLY)? ` +
+	statementObject = lazyregexp.New(`^(?:CREATE(?: OR REPLACE| UNIQUE| UNLOGGED)?|ALTER|COMMENT ON|(?:GRANT|REVOKE) .*? ON) ([A-Z ]+?)(?: ONLY)? ` +
 		`(` + quotedIdentifier + `(?:\.` + quotedIdentifier + `)*)(\.[^\s"]+)?`)
-	restoredObject = regexp.MustCompile(`^([A-Z][A-Z ]*[A-Z]) "?(.+?)"?$`)
-	identifier     = regexp.MustCompile(quotedIdentifier)
-	position       = regexp.MustCompile(` at character \d+$`)
+	restoredObject = lazyregexp.New(`^([A-Z][A-Z ]*[A-Z]) "?(.+?)"?$`)
+	identifier     = lazyregexp.New(quotedIdentifier)
+	position       = lazyregexp.New(` at character \d+$`)
 )
 
 // splitQuoted turns "a"."b" into its identifiers.

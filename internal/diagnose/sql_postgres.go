@@ -2,10 +2,11 @@ package diagnose
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // pgQuote encloses an identifier or a string, with Unicode escapes for what cannot be shown.
@@ -111,9 +112,9 @@ func dropConversion(o object) string {
 }
 
 var (
-	operatorName = regexp.MustCompile("^(.+)\\.([-+*/<>=~!@#%^&|`?]+)$")
+	operatorName = lazyregexp.New("^(.+)\\.([-+*/<>=~!@#%^&|`?]+)$")
 	// signature is a routine or operator as the server prints it, already quoted.
-	signature = regexp.MustCompile(`^(?:(?:\w+|(?:"[^"]*")+)\.)?(?:\w+|(?:"[^"]*")+|[-+*/<>=~!@#%^&|?]+)\((?:[\w .,\[\]]|"[^"]*")*\)$`)
+	signature = lazyregexp.New(`^(?:(?:\w+|(?:"[^"]*")+)\.)?(?:\w+|(?:"[^"]*")+|[-+*/<>=~!@#%^&|?]+)\((?:[\w .,\[\]]|"[^"]*")*\)$`)
 )
 
 func dropPostfixOperator(o object) string {

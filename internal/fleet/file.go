@@ -8,12 +8,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/datafile"
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -65,8 +65,8 @@ type overrides struct {
 }
 
 var (
-	nameShape   = regexp.MustCompile(`^[\pL\pN][\pL\pN ._/-]{0,63}$`)
-	planIDShape = regexp.MustCompile(`^f[0-9a-f]{16}$`)
+	nameShape   = lazyregexp.New(`^[\pL\pN][\pL\pM\pN ._/-]{0,63}$`)
+	planIDShape = lazyregexp.New(`^f[0-9a-f]{16}$`)
 )
 
 // Parse reads a fleet file written as JSON or YAML.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/stepup-rds/stepup/internal/datafile"
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // SchemaVersion is the version of the request, state and result formats.
@@ -80,13 +80,13 @@ const (
 )
 
 var (
-	identifierShape = regexp.MustCompile(`^[a-z][a-z0-9._:-]{0,254}$`)
-	regionShape     = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
-	targetShape     = regexp.MustCompile(`^(latest-minor|\d[a-z0-9._-]{0,62}(\.\*)?)$`)
-	roleShape       = regexp.MustCompile(`^arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,512}$`)
-	secretShape     = regexp.MustCompile(`^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@!-]{1,520}$`)
-	notLabelSafe    = regexp.MustCompile(`[^a-z0-9]+`)
-	planIDShape     = regexp.MustCompile(`^t[0-9a-f]{8}-r([0-9a-f]{8})+-g[0-9a-f]{8}-q[0-9a-f]{8}$`)
+	identifierShape = lazyregexp.New(`^[a-z][a-z0-9._:-]{0,254}$`)
+	regionShape     = lazyregexp.New(`^[a-z]{2,4}(-[a-z]+)+-\d{1,2}$`)
+	targetShape     = lazyregexp.New(`^(latest-minor|\d[a-z0-9._-]{0,62}(\.\*)?)$`)
+	roleShape       = lazyregexp.New(`^arn:aws[a-z-]*:iam::\d{12}:role/[\w+=,.@/-]{1,512}$`)
+	secretShape     = lazyregexp.New(`^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[\w/+=.@!-]{1,520}$`)
+	notLabelSafe    = lazyregexp.New(`[^a-z0-9]+`)
+	planIDShape     = lazyregexp.New(`^t[0-9a-f]{8}-r([0-9a-f]{8})+-g[0-9a-f]{8}-q[0-9a-f]{8}$`)
 )
 
 // ParseRequest reads a request written as JSON or YAML.
