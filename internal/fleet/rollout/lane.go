@@ -16,6 +16,8 @@ import (
 type Lane struct {
 	Place Place         `json:"lane"`
 	Next  upgrade.Stage `json:"next,omitempty"`
+	// WaitSeconds is set while the lane backs off.
+	WaitSeconds int `json:"waitSeconds,omitempty"`
 	// Name and Request are those of the child execution to run.
 	Name    string           `json:"name,omitempty"`
 	Request *upgrade.Request `json:"request,omitempty"`
@@ -41,7 +43,24 @@ type ChildEnding struct {
 // NextDatabase records how a lane's last database ended, and gives it the next unless the fleet has stopped.
 func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
 	place := l.Place
-	run, err := w.advance(ctx, l)
+	var result *upgrade.Result
+	if l.Ended != nil {
+		ended, err := w.childResult(ctx, l.Name, *l.Ended)
+		if err != nil {
+			return l, err
+		}
+		result = &ended
+	}
+	if result != nil && fleet.Crashed(*result) && l.WaitSeconds == 0 {
+		run, err := w.load(ctx, place.Fleet)
+		if err != nil {
+			return l, err
+		} else if l.WaitSeconds = int(run.BackOff(place.Number).Seconds()); l.WaitSeconds > 0 {
+			l.Next = upgrade.ToWait
+			return l, nil
+		}
+	}
+	run, err := w.advance(ctx, place, result)
 	if err != nil {
 		return l, err
 	}
@@ -63,9 +82,8 @@ func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
 	return l, err
 }
 
-// advance takes the lane's turn, and returns the run as it then stands.
-func (w Workflow) advance(ctx context.Context, l Lane) (*fleet.Run, error) {
-	place := l.Place
+// advance takes a lane's turn, after its last child's result if it has had one, and returns the run as it then stands.
+func (w Workflow) advance(ctx context.Context, place Place, result *upgrade.Result) (*fleet.Run, error) {
 	by, err := w.Store.CancelledBy(ctx, place.Fleet)
 	if err != nil {
 		return nil, err
@@ -79,18 +97,14 @@ func (w Workflow) advance(ctx context.Context, l Lane) (*fleet.Run, error) {
 		})
 	}
 	var ended fleet.Entry
-	if l.Ended != nil {
-		result, err := w.childResult(ctx, l.Name, *l.Ended)
-		if err != nil {
-			return nil, err
-		}
-		if fleet.Crashed(result) {
+	if result != nil {
+		if fleet.Crashed(*result) {
 			var repeated bool
 			if run, err := update(func(run *fleet.Run) { repeated = run.Repeat(place.Number, place.Turn) }); repeated || err != nil {
 				return run, err
 			}
 		}
-		if ended, err = w.Store.RecordEntry(ctx, place.Fleet, place.Entry, result); err != nil {
+		if ended, err = w.Store.RecordEntry(ctx, place.Fleet, place.Entry, *result); err != nil {
 			return nil, err
 		}
 	}

@@ -176,7 +176,7 @@ func TestAChildThatRanOutOfRetriesIsStartedAgain(t *testing.T) {
 		return validate(ctx, payload)
 	}
 	db := execute(t, w, "first", twoWaves("", "", ""), nil, upgrade.Unfinished, "upgraded refused").Result.Databases
-	if !strings.HasSuffix(db[0].Execution, "-try2") || !strings.HasSuffix(db[1].Execution, "-try4") {
+	if !strings.HasSuffix(db[0].Execution, "-try2") || !strings.HasSuffix(db[1].Execution, "-try6") {
 		t.Errorf("the executions are %s and %s", db[0].Execution, db[1].Execution)
 	}
 }
