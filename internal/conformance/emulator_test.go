@@ -5,11 +5,14 @@ package conformance
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -19,7 +22,7 @@ import (
 const emulatorVariable = "STEPUP_RIE"
 
 // An emulator is AWS's Lambda runtime interface emulator with one function in it.
-type emulator struct{ address string }
+type emulator struct{ address, logPath string }
 
 // emulate runs a bootstrap until the test ends. All its AWS calls go to endpoint, and are tried once.
 func emulate(t *testing.T, bootstrap, endpoint string, env ...string) emulator {
@@ -34,12 +37,13 @@ func emulate(t *testing.T, bootstrap, endpoint string, env ...string) emulator {
 		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull, "AWS_ENDPOINT_URL=" + endpoint, "AWS_MAX_ATTEMPTS=1",
 		deployed.TableVariable + "=stepup-upgrade", deployed.TopicVariable + "=arn:aws:sns:us-east-1:123456789012:stepup", deployed.PolicyVariable + "={}",
 	}, env...)
-	var log bytes.Buffer
-	command.Stdout, command.Stderr, command.WaitDelay = &log, &log, time.Second
-	check(t, command.Start())
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	check(t, err)
+	command.Stdout, command.Stderr = log, log
+	check(t, errors.Join(command.Start(), log.Close()))
 	t.Cleanup(func() {
 		if _ = command.Wait(); t.Failed() {
-			t.Log(&log)
+			t.Logf("%s", read(t, log.Name()))
 		}
 	})
 
@@ -48,7 +52,7 @@ func emulate(t *testing.T, bootstrap, endpoint string, env ...string) emulator {
 	for ctx.Err() == nil {
 		if connection, err := new(net.Dialer).DialContext(ctx, "tcp", front); err == nil {
 			check(t, connection.Close())
-			return emulator{front}
+			return emulator{front, log.Name()}
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
@@ -66,7 +70,10 @@ func freeAddresses(t *testing.T) (first, second string) {
 	return first, second
 }
 
+var fatalError = regexp.MustCompile(`First fatal error stored in appctx: (\S+)`)
+
 // invoke returns the function's output or its error document: the emulator marks neither.
+// After a failed start it sends nothing, and names the error only in its log.
 func (e emulator) invoke(t *testing.T, payload []byte) []byte {
 	url := "http://" + e.address + "/2015-03-31/functions/function/invocations"
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, bytes.NewReader(payload))
@@ -76,5 +83,8 @@ func (e emulator) invoke(t *testing.T, payload []byte) []byte {
 	defer func() { _ = reply.Body.Close() }()
 	body, err := io.ReadAll(reply.Body)
 	check(t, err)
+	if fatal := fatalError.FindSubmatch(read(t, e.logPath)); len(body) == 0 && fatal != nil {
+		return encode(t, verdict{ErrorType: string(fatal[1])})
+	}
 	return body
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda/messages"
 
 	"github.com/stepup-rds/stepup/internal/deployed"
+	"github.com/stepup-rds/stepup/internal/inside"
 	"github.com/stepup-rds/stepup/internal/mototest"
 	"github.com/stepup-rds/stepup/internal/steps"
 	"github.com/stepup-rds/stepup/internal/upgrade"
@@ -63,7 +64,6 @@ func TestBootstrapsUnderTheEmulator(t *testing.T) {
 
 			if sample, ok := samples[function]; ok {
 				answer, want := lambda.invoke(t, sample.payload), sample.inProcess(t, outage)
-				t.Logf("while AWS is down: %+v", want)
 				if want.ErrorType != "" {
 					fails(t, function, answer, steps.Transient, true)
 				} else if got := decode[verdict](t, answer); got != want {
@@ -137,6 +137,7 @@ func (s sample) inProcess(t *testing.T, endpoint string) verdict {
 	config := mototest.Server{URL: endpoint}.Config()
 	config.RetryMaxAttempts = 1
 	workflow := deployed.New(config, deployed.Settings{Table: "stepup-upgrade"}, time.Now, io.Discard)
+	workflow.Inspector = inside.Inspector{Config: config}
 	output, err := workflow.Handlers()[s.placeholder](t.Context(), s.payload)
 	if failure, ok := errors.AsType[messages.InvokeResponse_Error](err); ok {
 		return verdict{ErrorType: failure.Type}
