@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	sfn "github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 )
@@ -47,17 +48,17 @@ func (d *deployment) alarm(scope constructs.Construct, description string, count
 
 // addAbortRule has an execution reported that closed without reaching its Report state. Being
 // stopped or timed out runs no Catch, and neither do some failures.
-func (d *deployment) addAbortRule() {
-	awsevents.NewRule(d.stack, new("Aborts"), &awsevents.RuleProps{
+func (d *deployment) addAbortRule(id string, machine sfn.StateMachine, reporter string) {
+	awsevents.NewRule(d.stack, &id, &awsevents.RuleProps{
 		Description: new("stepup: report an execution that could not report itself, and free its lock"),
 		EventPattern: &awsevents.EventPattern{
 			Source:     jsii.Strings("aws.states"),
 			DetailType: jsii.Strings("Step Functions Execution Status Change"),
 			Detail: &map[string]any{
-				"stateMachineArn": []*string{d.upgrade.StateMachineArn()},
+				"stateMachineArn": []*string{machine.StateMachineArn()},
 				"status":          []string{"ABORTED", "TIMED_OUT", "FAILED"},
 			},
 		},
 	}).AddTarget(awseventstargets.NewLambdaFunction(
-		d.functions[function{name: abortReporter}.placeholder()], &awseventstargets.LambdaFunctionProps{DeadLetterQueue: d.deadLetters}))
+		d.functions[function{name: reporter}.placeholder()], &awseventstargets.LambdaFunctionProps{DeadLetterQueue: d.deadLetters}))
 }

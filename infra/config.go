@@ -25,6 +25,8 @@ type config struct {
 	Subscribers   []subscriber  `json:"subscribers"`
 	Features      features      `json:"features"`
 	GitHub        *github       `json:"github"`
+	// Roles are those, in other accounts, that a request's roleArn may name.
+	Roles []string `json:"roles"`
 }
 
 // requiredGates are the gates without which the stack refuses a request.
@@ -73,7 +75,7 @@ func parseConfig(data []byte) (config, error) {
 		s, at := &c.Schedules[i], root.item("schedules", i)
 		at.require(!names[s.Name], "name", "an earlier schedule is named %q: choose another name", s.Name)
 		names[s.Name] = true
-		s.check(at, c.policy())
+		s.check(at, c)
 	}
 	for i, s := range c.Subscribers {
 		field, endpoint := s.address()
@@ -82,6 +84,7 @@ func parseConfig(data []byte) (config, error) {
 		endpoints[endpoint] = true
 		s.check(at)
 	}
+	c.checkRoles(root)
 	if c.Features.SQL != nil {
 		c.Features.SQL.check(root.section("features").section("sql"))
 	}

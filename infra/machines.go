@@ -26,6 +26,9 @@ var placeholders = regexp.MustCompile(`\$\{(\w+)\}`)
 // through a redeploy, and so its code and settings, and the role may invoke the older versions too.
 func (d *deployment) addMachine(w workflow) (sfn.StateMachine, error) {
 	substitutions := map[string]*string{"Partition": d.stack.Partition()}
+	if d.upgrade != nil {
+		substitutions["UpgradeMachine"] = d.upgrade.StateMachineArn()
+	}
 	invoke := grant{actions: actions("lambda", "InvokeFunction")}
 	for _, match := range placeholders.FindAllStringSubmatch(w.definition, -1) {
 		name := match[1]

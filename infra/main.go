@@ -1,10 +1,12 @@
 // Command infra is the CDK app that deploys stepup. Run it from the repository's root, after
-// `make functions`; `make synth` and `make deploy` do both.
+// `make functions`; `make synth` and `make deploy` do both. With the argument member-role, it prints
+// the template of the role that lets the stack into another account.
 package main
 
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
@@ -26,6 +28,9 @@ func synth() error {
 		return err
 	}
 	defer jsii.Close()
+	if slices.Equal(os.Args[1:], []string{"member-role"}) {
+		return printMemberRole(c)
+	}
 	app := awscdk.NewApp(nil)
 	if _, err := newStack(app, c, builtFunctions); err != nil {
 		return err

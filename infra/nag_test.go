@@ -18,11 +18,11 @@ var suppressions = []struct{ path, finding, reason string }{
 		"Describe calls that list or filter, composite alarms and log delivery take no resource."},
 	{"*/ApproverPolicy/Resource", "AwsSolutions-IAM5[Resource::*]",
 		"SendTaskSuccess takes no resource. The caller needs the task's token."},
-	{"*Policy/Resource", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:states:*:execution:stepup-upgrade:*]",
+	{"*Policy/Resource", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:states:*:execution:stepup-*:*]",
 		"The executions of one machine, which are named at run time."},
-	{"*/Upgrade/Role/*", "AwsSolutions-IAM5[Resource::<*.Arn>:*]",
+	{"/stepup/*/Role/DefaultPolicy/*", "AwsSolutions-IAM5[Resource::<*.Arn>:*]",
 		"A running execution invokes the versions that it began with, also after a redeploy."},
-	{"*/Upgrade/Machine/Resource", "AwsSolutions-SF2",
+	{"*/Machine/Resource", "AwsSolutions-SF2",
 		"An X-Ray trace adds nothing to the history of a poll loop that runs for hours, and would need more permissions."},
 }
 

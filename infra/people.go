@@ -9,9 +9,9 @@ import (
 // What the command line needs, for each thing that a person or a pipeline may be trusted with.
 var (
 	planner = []grant{readDatabase, survey, readMetrics, readGroups, readAlarms}
-	watcher = []grant{describeExecutions, readExecutionHistory, getItems("run")}
+	watcher = []grant{describeExecutions, readExecutionHistory, describeFleets, getItems("run", "fleet")}
 	// A runner cannot approve: it can neither read a stored token nor send one.
-	runner   = slices.Concat(planner, watcher, []grant{startUpgrades, putItems("cancel"), listItems("lock", "history")})
+	runner   = slices.Concat(planner, watcher, []grant{startUpgrades, startFleets, putItems("cancel"), listItems("lock", "history")})
 	approver = slices.Concat(watcher, []grant{getItems("approval"), answerApprovals})
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/scenarios"
 )
@@ -23,8 +24,11 @@ var uncalled = []excuse{
 	{"*", "logs:PutLogEvents <*Logs*>", "likewise"},
 	{abortReporter, "sqs:SendMessage <DeadLetters*>", "Lambda dead-letters an event with the function's role"},
 	{"schedules", "sqs:* <DeadLetters*>", "Scheduler dead-letters a start with the schedule's role"},
-	{machineName, "lambda:InvokeFunction <*>:*", "Step Functions invokes the definition's functions, which TestStateMachine holds it to"},
-	{machineName, "logs:* *", "Step Functions sets up log delivery, whose actions take no resource"},
+	{fleetAbortReporter, "sqs:SendMessage <DeadLetters*>", "likewise"},
+	{fleetMachineName, "states:* *:stepup-upgrade*", "Step Functions starts, follows and stops the child executions"},
+	{fleetMachineName, "events:* *:rule/StepFunctionsGetEvents*", "Step Functions learns of a child's ending by a rule of its own"},
+	{"stepup-*", "lambda:InvokeFunction <*>:*", "Step Functions invokes the definition's functions, which TestStateMachine holds it to"},
+	{"stepup-*", "logs:* *", "Step Functions sets up log delivery, whose actions take no resource"},
 	{"*", "rds:AddTagsToResource *:db:*", "a dependent action of ModifyDBInstance in IAM's reference; it cannot write the opt-in tag"},
 	{"*", "rds:CreateTenantDatabase *:db:*", "a dependent action of ModifyDBInstance in IAM's reference"},
 	{"upgrade-primary", "rds:ModifyGlobalCluster *:cluster:*", "AWS does not say whether the call is also authorized against the members"},
@@ -51,7 +55,12 @@ func record(t *testing.T) ledger {
 	for name, document := range documents {
 		t.Run(name, func(t *testing.T) {
 			e := newExercise(t, document, uses)
+			if fleet.IsFile(e.scenario.Request) {
+				e.rollOut()
+				return
+			}
 			e.optIn()
+			e.planInFleet()
 			switch name {
 			case "gated": // every step meets a lock that another execution has left behind
 				e.before = func(_ string, s upgrade.State) {
@@ -76,6 +85,7 @@ func record(t *testing.T) ledger {
 			e.steer()
 			if name == "rollback" { // a later plan reads the tags of the groups that were left
 				e.optIn()
+				e.planInFleet()
 				e.run("second")
 			}
 		})
@@ -119,7 +129,7 @@ func TestWhoMayChangeWhat(t *testing.T) {
 	writers := map[string]bool{}
 	for role, policy := range permissions(t, example(t)) {
 		for _, p := range policy {
-			if withheld.MatchString(p.action) || strings.Contains(p.action, "*") || strings.Contains(p.action, "Delete") && role != machineName {
+			if withheld.MatchString(p.action) || strings.Contains(p.action, "*") || strings.Contains(p.action, "Delete") && role != machineName && role != fleetMachineName {
 				t.Errorf("%s may %s", role, p)
 			}
 			if strings.HasPrefix(p.action, "rds:") && !reads.MatchString(p.action) {

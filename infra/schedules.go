@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // a zone is judged alike on every machine
@@ -14,10 +15,11 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
-// A schedule starts one request, again and again (Cron) or once (At).
+// A schedule starts one request or one fleet, again and again (Cron) or once (At).
 type schedule struct {
 	Name     string          `json:"name"`
 	Cron     string          `json:"cron"`
@@ -41,7 +43,7 @@ const (
 
 var scheduleName = regexp.MustCompile(`^[\w.-]{1,57}$`) // 64 with its prefix
 
-func (s *schedule) check(c checker, policy upgrade.Policy) {
+func (s *schedule) check(c checker, stack config) {
 	c.require(scheduleName.MatchString(s.Name), "name", "give up to 57 letters, digits, dots, hyphens and underscores, such as orders-weekly")
 	zone, err := time.LoadLocation(s.TimeZone)
 	if err != nil || s.TimeZone == "" || s.TimeZone == "Local" {
@@ -58,7 +60,7 @@ func (s *schedule) check(c checker, policy upgrade.Policy) {
 	default:
 		s.checkAt(c, zone)
 	}
-	s.checkRequest(c, policy)
+	s.checkRequest(c, stack)
 }
 
 func (s *schedule) checkAt(c checker, zone *time.Location) {
@@ -73,38 +75,54 @@ func (s *schedule) checkAt(c checker, zone *time.Location) {
 	c.require(s.once.Format(atLayout) == written, "at", "the clocks of %s skip %s: choose another hour", zone, written)
 }
 
-func (s *schedule) checkRequest(c checker, policy upgrade.Policy) {
+func (s *schedule) checkRequest(c checker, stack config) {
 	if len(s.Request) == 0 {
 		c.fail("request", "add one, such as {database: orders, targetVersion: latest-minor}")
 		return
 	}
-	request, err := upgrade.ParseRequest(s.Request)
-	if err == nil {
-		s.input, err = scheduledInput(request)
-	}
+	whole, requests, err := s.read()
 	if err != nil {
 		for problem := range strings.Lines(err.Error()) {
 			c.fail("request", "%s", strings.TrimSpace(problem))
 		}
 		return
 	}
-	c.require(request.ScheduledTime.IsZero(), "request.scheduledTime", "the schedule sets it: leave it out")
-	c.require(request.PlanID == "" || s.Cron == "", "request.planId", "a plan is carried out only once: leave it out, or use at in place of cron")
-	for _, finding := range policy.Check(request) {
+	c.require(whole.ScheduledTime.IsZero(), "request.scheduledTime", "the schedule sets it: leave it out")
+	c.require(whole.PlanID == "" || s.Cron == "", "request.planId", "a plan is carried out only once: leave it out, or use at in place of cron")
+	var unmet upgrade.Findings
+	for _, request := range requests {
+		unmet.Add(stack.policy().Check(request)...)
+		c.require(request.RoleARN == "" || slices.Contains(stack.Roles, request.RoleARN), "request.roleArn", "the stack may not assume %s: add it to roles", request.RoleARN)
+	}
+	for _, finding := range unmet {
 		c.fail("request", "%s %s", finding.Summary, finding.Fix)
 	}
 }
 
-// scheduledInput adds the time of the firing, by which the workflow tells a late or repeated delivery.
-func scheduledInput(request upgrade.Request) (string, error) {
-	var input strings.Builder
-	encoder := json.NewEncoder(&input)
-	encoder.SetEscapeHTML(false) // Scheduler looks for the angle brackets themselves.
-	err := encoder.Encode(struct {
-		upgrade.Request
-		ScheduledTime string `json:"scheduledTime"`
-	}{request, "<aws.scheduler.scheduled-time>"})
-	return strings.TrimSpace(input.String()), err
+// read sets the input. It returns the request, or a fleet's defaults, and what is asked of databases: by each wave, for a fleet.
+func (s *schedule) read() (whole upgrade.Request, requests []upgrade.Request, err error) {
+	if !fleet.IsFile(s.Request) {
+		if whole, err = upgrade.ParseRequest(s.Request); err == nil {
+			s.input, err = scheduledInput(whole)
+		}
+		return whole, []upgrade.Request{whole}, err
+	}
+	file, err := fleet.Parse(s.Request)
+	if err != nil {
+		return whole, nil, err
+	}
+	for wave := range file.Waves {
+		requests = append(requests, file.RequestOf(wave))
+	}
+	s.input, err = scheduledInput(file)
+	return file.Request, requests, err
+}
+
+// scheduledInput adds to a request or a fleet's file the time of the firing, by which the workflow
+// tells a late or repeated delivery.
+func scheduledInput(document any) (string, error) {
+	object, err := json.Marshal(document)
+	return strings.TrimSuffix(string(object), "}") + `,"scheduledTime":"<aws.scheduler.scheduled-time>"}`, err
 }
 
 func (d *deployment) addSchedules(schedules []schedule) {
@@ -118,13 +136,17 @@ func (d *deployment) addSchedules(schedules []schedule) {
 			Conditions: conditions{"StringEquals": {"aws:SourceAccount": {*d.stack.Account()}}}.forCDK(),
 		}),
 	})
-	d.allow(role, startUpgrades)
+	d.allow(role, startUpgrades, startFleets)
 	d.deadLetters.GrantSendMessages(role)
 
 	for _, s := range schedules {
 		state := "ENABLED"
 		if s.Disabled {
 			state = "DISABLED"
+		}
+		machine := d.upgrade
+		if fleet.IsFile(s.Request) {
+			machine = d.fleet
 		}
 		resource := awsscheduler.NewCfnSchedule(scope, &s.Name, &awsscheduler.CfnScheduleProps{
 			Name:                       new(stackName + "-" + s.Name),
@@ -133,7 +155,7 @@ func (d *deployment) addSchedules(schedules []schedule) {
 			ScheduleExpressionTimezone: &s.TimeZone,
 			FlexibleTimeWindow:         &awsscheduler.CfnSchedule_FlexibleTimeWindowProperty{Mode: new("OFF")},
 			Target: &awsscheduler.CfnSchedule_TargetProperty{
-				Arn:              d.upgrade.StateMachineArn(),
+				Arn:              machine.StateMachineArn(),
 				RoleArn:          role.RoleArn(),
 				Input:            &s.input,
 				DeadLetterConfig: &awsscheduler.CfnSchedule_DeadLetterConfigProperty{Arn: d.deadLetters.QueueArn()},

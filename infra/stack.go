@@ -29,6 +29,7 @@ type deployment struct {
 	topic       awssns.Topic
 	deadLetters awssqs.Queue
 	upgrade     sfn.StateMachine
+	fleet       sfn.StateMachine
 
 	codeDir     string
 	environment map[string]*string
@@ -40,7 +41,7 @@ type deployment struct {
 // newStack defines the deployment, from the functions built in codeDir. It names no account,
 // region or partition, so one template serves them all and synthesis looks nothing up.
 func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
-	timeouts, err := functionTimeouts(upgradeWorkflow)
+	timeouts, err := functionTimeouts(upgradeWorkflow, fleetWorkflow)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
 		deployed.TopicVariable:  d.topic.TopicArn(),
 		deployed.PolicyVariable: new(string(policy)),
 	}
-	for _, f := range c.Features.functions() {
+	for _, f := range c.functions() {
 		if err := d.addFunction(f); err != nil {
 			return nil, err
 		}
@@ -68,7 +69,10 @@ func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
 		return nil, err
 	}
 	d.output("StateMachineArn", "Start an execution of this state machine to upgrade a database", d.upgrade.StateMachineArn())
-	d.addAbortRule()
+	d.addAbortRule("Aborts", d.upgrade, abortReporter)
+	if err := d.addFleets(); err != nil {
+		return nil, err
+	}
 	if c.Features.Rehearsal {
 		d.addSweep()
 	}

@@ -43,7 +43,7 @@ func TestFunctions(t *testing.T) {
 			}
 		}
 	}
-	if len(owned) != 2*len(functions) {
+	if len(owned) != 2*len(exampleConfig(t).functions()) {
 		t.Errorf("want a role and a log group for each function, got %v", owned)
 	}
 }
@@ -70,12 +70,17 @@ func TestStateMachine(t *testing.T) {
 		"DefinitionString":     statemachine.Upgrade,
 		"LoggingConfiguration": object{"Level": "ALL", "IncludeExecutionData": false},
 	})
-	type machine struct{ DefinitionSubstitutions map[string]values }
+	type machine struct {
+		StateMachineName        string
+		DefinitionSubstitutions map[string]values
+	}
+	outputs := map[string]string{machineName: "StateMachineArn", fleetMachineName: "FleetStateMachineArn"}
+	invoked := map[string][]function{machineName: functions, fleetMachineName: fleetFunctions}
 	type version struct{ FunctionName values }
 	lambdas, versions := resources[lambda](t, template, "AWS::Lambda::Function"), resources[version](t, template, "AWS::Lambda::Version")
 	for id, m := range resources[machine](t, template, "AWS::StepFunctions::StateMachine") {
-		template.HasOutput(new("StateMachineArn"), object{"Value": object{"Ref": id}})
-		for _, f := range functions {
+		template.HasOutput(new(outputs[m.StateMachineName]), object{"Value": object{"Ref": id}})
+		for _, f := range invoked[m.StateMachineName] {
 			if f.async {
 				continue
 			}
@@ -83,7 +88,7 @@ func TestStateMachine(t *testing.T) {
 			if lambdas[strings.Trim(target, "<>")].Description != "stepup: "+f.name {
 				t.Errorf("${%s} is a version of %s", f.placeholder(), target)
 			}
-			if !permissions(t, template)[machineName].allow(use{action: "lambda:InvokeFunction", resource: target + ":1"}) {
+			if !permissions(t, template)[m.StateMachineName].allow(use{action: "lambda:InvokeFunction", resource: target + ":1"}) {
 				t.Errorf("the machine may not invoke an earlier version of %s", f.name)
 			}
 		}

@@ -35,7 +35,7 @@ func newApp(t *testing.T) awscdk.App {
 // define uses stand-ins for the executables, so that the tests need no cross-compilation.
 func define(t *testing.T, c config, release string) awscdk.Stack {
 	code := t.TempDir()
-	for _, f := range c.Features.functions() {
+	for _, f := range c.functions() {
 		must(t, os.Mkdir(filepath.Join(code, f.name), 0o755))
 		must(t, os.WriteFile(filepath.Join(code, f.name, "bootstrap"), []byte(f.name+release), 0o755))
 	}
