@@ -27,6 +27,8 @@ func (r *RDS) upgradeGlobal(req *request, g *global) error {
 		return nil
 	case slices.ContainsFunc(g.members, func(db *database) bool { return db.attempt != nil }):
 		return globalBusy(g, r.upgradingStatus())
+	case version == "" && req.Has("DeletionProtection"): // accepted, though nothing here depends on it
+		return nil
 	case version == "" || done:
 		return refuse(codeCombination, "No modifications were requested")
 	}
