@@ -2,14 +2,13 @@ package speed
 
 import (
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 )
 
 // BenchmarkDemo times the first command that a new user runs.
 func BenchmarkDemo(b *testing.B) {
-	program := filepath.Join(build(b, nil, "./cmd/stepup"), "stepup")
+	program := build(b, b.TempDir(), "cmd/stepup")
 	var runs timings
 	for b.Loop() {
 		command, start := exec.CommandContext(b.Context(), program, "demo"), time.Now()

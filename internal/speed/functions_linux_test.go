@@ -19,11 +19,11 @@ import (
 
 const memoryBar = 64 // MB
 
-// BenchmarkFunctions measures the bootstraps, built as `make functions` does but for this processor.
+// BenchmarkFunctions measures the functions' real bootstraps.
 func BenchmarkFunctions(b *testing.B) {
-	dir := build(b, []string{"CGO_ENABLED=0"}, "-tags", "lambda.norpc", "-trimpath", "-ldflags=-s -w", "./functions/...")
-	for _, program := range must(os.ReadDir(dir)) {
-		b.Run("ready/"+program.Name(), func(b *testing.B) { benchmarkReady(b, filepath.Join(dir, program.Name())) })
+	dir := b.TempDir()
+	for _, source := range must(os.ReadDir(filepath.Join(moduleRoot, "functions"))) {
+		b.Run("ready/"+source.Name(), func(b *testing.B) { benchmarkReady(b, build(b, dir, "functions/"+source.Name())) })
 	}
 	for _, name := range []string{"global-minor", "global-major", "silent-rollback"} {
 		b.Run("working/"+name, func(b *testing.B) {
@@ -64,7 +64,7 @@ func peakAtWork(b *testing.B, dir string, scenario simulator.Scenario) float64 {
 	for name := range world.Handlers {
 		world.Handlers[name] = func(ctx context.Context, event []byte) ([]byte, error) {
 			if warm[name] == nil {
-				warm[name] = start(b, filepath.Join(dir, programName(name)), aws.URL, world.Workflow.RDS.Config().Region)
+				warm[name] = start(b, build(b, dir, "functions/"+programName(name)), aws.URL, world.Workflow.RDS.Config().Region)
 			}
 			return warm[name].invoke(ctx, event)
 		}

@@ -3,21 +3,29 @@ package speed
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 )
 
-// build compiles packages of this module for this machine, and returns the folder of the programs.
-func build(b *testing.B, environment []string, args ...string) string {
+const moduleRoot = "../.."
+
+// build compiles a command of this module into dir, unless it is there, and returns its path. It is
+// built as what ships is, but for this processor.
+func build(b *testing.B, dir, source string) string {
 	b.Helper()
-	dir := b.TempDir()
-	command := exec.CommandContext(b.Context(), "go", append([]string{"build", "-buildvcs=false", "-o", dir}, args...)...)
-	command.Dir, command.Env = "../..", append(os.Environ(), environment...)
+	program := filepath.Join(dir, filepath.Base(source))
+	if _, err := os.Stat(program); err == nil {
+		return program
+	}
+	command := exec.CommandContext(b.Context(), "go", "build", "-o", program,
+		"-tags", "lambda.norpc", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "./"+source)
+	command.Dir, command.Env = moduleRoot, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
-	return dir
+	return program
 }
 
 // timings are the runs of one program. A busy machine adds to the wall time, so the minimum and the
