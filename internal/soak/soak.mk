@@ -2,11 +2,12 @@
 
 SOAK_FOR := 30m
 FIRST    := 1
+FLEETS   := 200
 
 .PHONY: soak planted-bugs
 
 soak: ## Run the fault simulation for 30 minutes (or SEEDS=n; FIRST=n is the first seed)
-	@$(NO_ACCOUNT) go test ./internal/soak -count 1 -timeout 0 -v -run '^TestSeeds$$' -first $(FIRST) \
+	@$(NO_ACCOUNT) go test ./internal/soak -count 1 -timeout 0 -v -run '^Test(Fleet)?Seeds$$' -first $(FIRST) -fleets $(FLEETS) \
 		$(if $(SEEDS),-seeds $(SEEDS),-duration $(SOAK_FOR))
 
 planted-bugs: ## Plant known bugs in a scratch copy, and have the simulation catch each (BUGS=name plants fewer)

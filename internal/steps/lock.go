@@ -50,15 +50,29 @@ func (w *Workflow) mayChange(ctx context.Context, s *upgrade.State) (bool, error
 // checkpoint renews the lease and records the state. A store that is down must not blind a run to
 // an upgrade in flight, so only the next change waits for it.
 func (w *Workflow) checkpoint(ctx context.Context, s *upgrade.State) {
-	if s.Next != upgrade.ToReport {
-		w.errand(ctx, "renew the lock and record the state", func(ctx context.Context) error {
-			err := errors.Join(w.hold(ctx, s, time.Duration(s.WaitSeconds)*time.Second), w.Store.SaveState(ctx, s))
-			if errors.Is(err, store.ErrEnded) {
-				return w.release(ctx, s)
-			}
-			return err
-		})
+	if s.Next == upgrade.ToReport {
+		w.releaseIfEnded(ctx, s)
+		return
 	}
+	w.errand(ctx, "renew the lock and record the state", func(ctx context.Context) error {
+		err := errors.Join(w.hold(ctx, s, time.Duration(s.WaitSeconds)*time.Second), w.Store.SaveState(ctx, s))
+		if errors.Is(err, store.ErrEnded) {
+			return w.release(ctx, s)
+		}
+		return err
+	})
+}
+
+// releaseIfEnded is for a step that records nothing. Its execution may have been stopped and
+// reported under it, and then nobody else will free a lease that it has taken since.
+func (w *Workflow) releaseIfEnded(ctx context.Context, s *upgrade.State) {
+	w.errand(ctx, "free the lock of a run that has ended", func(ctx context.Context) error {
+		run, err := w.Store.Run(ctx, s.Execution.Name)
+		if run.Result == nil {
+			return err
+		}
+		return w.release(ctx, s)
+	})
 }
 
 // release frees the run's lease. A run that crashed may not know which database it had locked.

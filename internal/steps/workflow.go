@@ -111,6 +111,7 @@ func (w *Workflow) Step(step StepFunc) Handler {
 		}
 		if s.Next, err = step(w.For(s.Request), ctx, s); err != nil {
 			if passing(err) {
+				w.releaseIfEnded(ctx, s)
 				return nil, named(Transient, err)
 			}
 			s.Next = upgrade.ToReport
