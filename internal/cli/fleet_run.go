@@ -66,7 +66,7 @@ func (a *app) carryOutFleet(ctx context.Context, out *output, file fleet.File, o
 	out.detached = options.detach
 	out.prose().FleetPlan(plan)
 	// A script that detaches expects a name to watch, even where there is nothing to do.
-	worthStarting := plan.Outcome == upgrade.Planned || options.detach && plan.Outcome == upgrade.Unchanged
+	worthStarting := plan.Outcome == upgrade.Planned || plan.WouldHalt() || options.detach && plan.Outcome == upgrade.Unchanged
 	if !worthStarting || file.DryRun {
 		return out.finishFleet(plan, plan)
 	}

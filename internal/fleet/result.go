@@ -35,6 +35,12 @@ type Result struct {
 	Abridged bool `json:"abridged,omitempty"`
 }
 
+// WouldHalt reports whether a plan's only blocker is that more databases are blocked than it tolerates.
+func (r Result) WouldHalt() bool {
+	blockers := r.Findings.Blockers()
+	return len(blockers) == 1 && blockers[0].Code == Halted
+}
+
 // A WaveResult is one wave's share of a result.
 type WaveResult struct {
 	Name           string            `json:"name"`

@@ -116,11 +116,11 @@ func (r *Run) CheckAlarms(alarms []upgrade.Alarm) {
 	}
 }
 
-// CheckPlans refuses a fleet whose plans alone show that it would halt.
+// CheckPlans refuses the plan of a fleet that would halt. A run goes as far as it can.
 func (r *Run) CheckPlans(entries []Entry) {
 	if blocked := Count(entries)[upgrade.Refused]; blocked > r.File.ToleratedFailures {
 		r.Findings.Add(upgrade.Block(Halted, r.File.Title(),
-			fmt.Sprintf("%s would be refused, and toleratedFailures is %d.", databases(blocked), r.File.ToleratedFailures),
+			fmt.Sprintf("%s would be refused, and toleratedFailures is %d, so a run would halt there.", databases(blocked), r.File.ToleratedFailures),
 			"Clear their blockers, leave them out of the waves, or raise toleratedFailures."))
 	}
 }

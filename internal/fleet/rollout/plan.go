@@ -49,13 +49,14 @@ func (w Workflow) PlanFleet(ctx context.Context, s State) (State, error) {
 		s, saveErr := w.save(ctx, run, s, upgrade.ToWait)
 		return s, cmp.Or(err, saveErr)
 	}
+	if !run.File.DryRun { // a blocker may have cleared by its database's turn
+		return w.save(ctx, run, s, toWave)
+	}
 	if entries, err = w.Store.Entries(ctx, s.Execution.Name, 0, run.Size()); err != nil {
 		return s, err
 	}
-	if run.CheckPlans(entries); run.File.DryRun {
-		return w.save(ctx, run, s, upgrade.ToReport)
-	}
-	return w.save(ctx, run, s, toWave)
+	run.CheckPlans(entries)
+	return w.save(ctx, run, s, upgrade.ToReport)
 }
 
 func (w Workflow) begin(ctx context.Context, s State) (State, error) {

@@ -78,11 +78,12 @@ func TestAToleratedFailureIsStillNoSuccess(t *testing.T) {
 	scenario := account([]int{1, 1}, []int{1})
 	scenario.Instances[0].Status = "stopped"
 	w := must(local.NewWorld(scenario))
-	refused := execute(t, w, "strict", twoWaves("", "", ""), nil, upgrade.Refused, "refused planned planned")
+	refused := execute(t, w, "strict", twoWaves(`, "dryRun": true`, "", ""), nil, upgrade.Refused, "refused planned planned")
 	if causes := refused.Result.Causes; len(w.RDS.Upgrades()) > 0 || len(causes) == 0 || causes[0].Code != upgrade.MemberUnavailable || refused.Result.PlanID != "" {
 		t.Errorf("got the causes %+v, the planId %q and the upgrades %v", causes, refused.Result.PlanID, w.RDS.Upgrades())
 	}
 	execute(t, w, "dry", twoWaves(`, "toleratedFailures": 1, "dryRun": true`, "", ""), nil, upgrade.Planned, "refused planned planned")
+	execute(t, w, "halting", twoWaves("", "", ""), nil, upgrade.Unfinished, "refused not-started not-started")
 	execute(t, w, "tolerant", twoWaves(`, "toleratedFailures": 1`, "", ""), nil, upgrade.Unfinished, "refused upgraded upgraded")
 }
 
