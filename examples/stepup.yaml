@@ -27,3 +27,8 @@ github:
   repository: example/databases
   environment: production
   createProvider: true # leave this out if the account has GitHub's OIDC provider already
+
+# Optional functions, each with permissions of its own. docs/permissions.md lists them.
+features:
+  rehearsal: false
+  blueGreen: false

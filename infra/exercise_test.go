@@ -14,6 +14,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/deployed"
 	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/inside"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/simulator"
@@ -28,12 +29,20 @@ type exercise struct {
 	t        *testing.T
 	scenario simulator.Scenario
 	clock    *local.VirtualClock
+	features features
 	// before, if set, is called ahead of each invocation.
 	before func(function string, s upgrade.State)
 	// repeat has each upgrade step run twice, half an hour apart, as if its first reply were lost.
 	repeat bool
 	// last is the state as the last step was given it.
 	last upgrade.State
+}
+
+// A stridingClock sleeps for no less than 40 seconds: more rounds of polling would show no new call.
+type stridingClock struct{ *local.VirtualClock }
+
+func (c stridingClock) Sleep(ctx context.Context, d time.Duration) error {
+	return c.VirtualClock.Sleep(ctx, max(d, 40*time.Second))
 }
 
 // bystander makes the calls that are the test's own.
@@ -57,8 +66,10 @@ func (e *exercise) access(role string) aws.Config {
 }
 
 func (e *exercise) workflow(role string) *steps.Workflow {
-	settings := deployed.Settings{Table: tableName, Topic: arnOf("sns", homeRegion, topicName), Policy: config{}.policy()}
-	return deployed.New(e.access(role), settings, e.clock.Now, io.Discard)
+	settings := deployed.Settings{Table: tableName, Topic: arnOf("sns", homeRegion, topicName), Policy: config{Features: e.features}.policy()}
+	workflow := deployed.New(e.access(role), settings, e.clock.Now, io.Discard)
+	workflow.Inspector = inside.Inspector{Config: e.access(role)}
+	return workflow
 }
 
 // optIn plans as the CI roles do, and tags what the plan asks for and no more. So the policies are
@@ -86,8 +97,8 @@ func (e *exercise) optIn() {
 // run executes the scenario's request, approving its plan if asked, and checks its outcome.
 func (e *exercise) run(name string) {
 	answers := &store.Store{Table: new(store.Memory), Now: e.clock.Now}
-	runner := local.Runner{Handlers: map[string]steps.Handler{}, Clock: e.clock, Store: answers}
-	for _, f := range functions {
+	runner := local.Runner{Handlers: map[string]steps.Handler{}, Clock: stridingClock{e.clock}, Store: answers}
+	for _, f := range e.features.functions() {
 		handler := e.workflow(f.name).Handlers()[f.placeholder()]
 		runner.Handlers[f.placeholder()] = func(ctx context.Context, payload []byte) ([]byte, error) {
 			var s upgrade.State

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"crypto/x509"
+	"os"
+	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 
@@ -8,8 +12,10 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awss3assets"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -28,9 +34,15 @@ type sqlFeature struct {
 	SecretARNs       []string `json:"secretArns"`
 	// KeyARNs are the customer managed keys, if any, that those secrets are encrypted with.
 	KeyARNs []string `json:"keyArns"`
+	// CABundle is the path of RDS's certificate bundle. Without it, TLS is required but not verified.
+	CABundle string `json:"caBundle"`
 }
 
 func (s *sqlFeature) check(c checker) {
+	if s.CABundle != "" {
+		bundle, err := os.ReadFile(s.CABundle)
+		c.require(err == nil && x509.NewCertPool().AppendCertsFromPEM(bundle), "caBundle", "%s is not a readable file of PEM certificates: give the path of RDS's bundle", s.CABundle)
+	}
 	for _, list := range []struct {
 		field, shape, example string
 		values                []string
@@ -75,11 +87,14 @@ func (f features) functions() []function {
 			all[i].grants = slices.Concat(all[i].grants, onCopies[all[i].name])
 		}
 		all = append(all,
-			function{name: "rehearse", grants: slices.Concat(checkpoint, makeCopies, removeCopies, []grant{heedCancel})},
+			function{name: "rehearse", grants: slices.Concat(checkpoint, makeCopies, removeCopies, []grant{heedCancel, readDatabase})},
 			function{name: sweeper, grants: append(slices.Clone(removeCopies), getItems("lock"), describeExecutions), async: true})
 	}
 	if f.BlueGreen {
-		all = append(all, function{name: "blue-green", grants: slices.Concat(checkpoint, deployments, readAttempts, []grant{heedCancel, readDatabase, readAlarms, readMetrics})})
+		all = append(all, function{name: "blue-green", grants: slices.Concat(checkpoint, deployments, onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
+		for i := range all {
+			all[i].grants = slices.Concat(all[i].grants, onGreen(all[i].grants))
+		}
 	}
 	if sql := f.SQL; sql != nil {
 		grants := []grant{{actions: actions("secretsmanager", "GetSecretValue"), on: sql.SecretARNs}, joinNetwork}
@@ -122,14 +137,13 @@ var (
 		{actions("rds", "AddTagsToResource"), inRDS(copyCluster, copyInstance, copySeed), onlyTags(plan.CopyTag)},
 	}
 	removeCopies = []grant{
-		readDatabase, readSnapshots, listItems("copy"), putItems("copy"),
+		{actions: actions("rds", "DescribeDBClusters", "DescribeDBInstances"), on: anything}, readSnapshots, listItems("copy"), putItems("copy"),
 		onRDS("DeleteDBCluster", copyCluster), onRDS("DeleteDBInstance", copyInstance),
 		onRDS("DeleteDBClusterSnapshot", "cluster-snapshot:preupgrade-"+plan.CopyPrefix+"*"), onRDS("DeleteDBSnapshot", copySeed),
 	}
 
 	// RDS names green NAME-green-RANDOM, and carries a deployment out by other calls in the caller's name.
 	deployments = []grant{
-		readDeployments,
 		ifManaged("CreateBlueGreenDeployment", "global-cluster:*", "cluster:*", "db:*"),
 		onRDS("CreateBlueGreenDeployment", "deployment:*", "cluster-pg:*", "pg:*"),
 		{actions("rds", "AddTagsToResource"), inRDS("deployment:*", "cluster:*-green-*", "db:*-green-*"), onlyTags("stepup:database", "stepup:target", upgrade.GreenTag)},
@@ -150,6 +164,21 @@ var (
 	}
 )
 
+// onGreen repeats, for our own green, what the grants allow on databases that have opted in. It
+// leaves out what makes or tags things.
+func onGreen(grants []grant) []grant {
+	var repeated []grant
+	for _, g := range grants {
+		allowed := slices.DeleteFunc(slices.Clone(g.actions), func(action string) bool { return !greenActions.MatchString(action) })
+		if len(allowed) > 0 && reflect.DeepEqual(g.when, managed) {
+			repeated = append(repeated, grant{allowed, inRDS("global-cluster:*-green-*", "cluster:*-green-*", "db:*-green-*"), ourGreen})
+		}
+	}
+	return repeated
+}
+
+var greenActions = regexp.MustCompile(`^rds:(Modify|Reboot|Describe|Download)`)
+
 func onlyTags(keys ...string) conditions {
 	return conditions{"ForAllValues:StringEquals": {"aws:TagKeys": keys}}
 }
@@ -164,6 +193,12 @@ func placeIn(f awslambda.Function, network *sqlFeature) {
 	f.Node().DefaultChild().(awslambda.CfnFunction).SetVpcConfig(&awslambda.CfnFunction_VpcConfigProperty{
 		SubnetIds: jsii.Strings(network.SubnetIDs...), SecurityGroupIds: jsii.Strings(network.SecurityGroupIDs...),
 	})
+	if network.CABundle != "" { // a layer is unpacked under /opt
+		folder, name := filepath.Dir(network.CABundle), filepath.Base(network.CABundle)
+		code := awslambda.Code_FromAsset(&folder, &awss3assets.AssetOptions{Exclude: jsii.Strings("*", ".*", "!"+name)})
+		f.AddLayers(awslambda.NewLayerVersion(f, new("Certificates"), &awslambda.LayerVersionProps{Code: code}))
+		f.AddEnvironment(new(inspect.CABundleVariable), new("/opt/"+name), nil)
+	}
 }
 
 func (d *deployment) addSweep() {

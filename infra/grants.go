@@ -13,7 +13,8 @@ var managed = conditions{"StringEquals": {"aws:ResourceTag/" + upgrade.ManagedTa
 
 // Reading. Describe calls are not limited to resources, because one that lists or filters names none.
 var (
-	readDatabase = grant{actions: actions("rds", "DescribeGlobalClusters", "DescribeDBClusters", "DescribeDBInstances"), on: anything}
+	// Deployments are read to tell someone's green from a replica.
+	readDatabase = grant{actions: actions("rds", "DescribeGlobalClusters", "DescribeDBClusters", "DescribeDBInstances", "DescribeBlueGreenDeployments"), on: anything}
 	survey       = grant{
 		actions: actions("rds",
 			"DescribeDBEngineVersions", "DescribeDBMajorEngineVersions", "DescribeOrderableDBInstanceOptions",
@@ -22,9 +23,8 @@ var (
 		),
 		on: anything,
 	}
-	readMetrics     = grant{actions: actions("cloudwatch", "GetMetricStatistics"), on: anything}
-	readDeployments = grant{actions: actions("rds", "DescribeBlueGreenDeployments"), on: anything}
-	readGroups      = grant{
+	readMetrics = grant{actions: actions("cloudwatch", "GetMetricStatistics"), on: anything}
+	readGroups  = grant{
 		actions: actions("rds",
 			"DescribeDBClusterParameterGroups", "DescribeDBClusterParameters", "DescribeDBParameterGroups", "DescribeDBParameters",
 			"DescribeOptionGroups", "DescribeOptionGroupOptions",

@@ -27,7 +27,7 @@ var suppressions = []struct{ path, finding, reason string }{
 }
 
 func TestAWSSolutionsPack(t *testing.T) {
-	stack := define(t, exampleConfig(t), "1")
+	stack := define(t, featuredConfig(t), "1")
 	awscdk.Aspects_Of(stack).Add(cdknag.NewAwsSolutionsChecks(&cdknag.NagPackProps{Reports: new(false)}), nil)
 	annotations, fromNag := assertions.Annotations_FromStack(stack), assertions.Match_StringLikeRegexp(new("AwsSolutions-|CdkNag"))
 

@@ -38,8 +38,13 @@ var uncalled = []excuse{
 // that sets a monitoring role, a key or a managed password, so they are withheld.
 var withheld = regexp.MustCompile(`^(iam|kms|secretsmanager):`)
 
+var recorded ledger
+
 // record returns what each role's code asks of AWS, over the built-in scenarios and those of testdata.
 func record(t *testing.T) ledger {
+	if recorded != nil {
+		return recorded
+	}
 	documents := map[string][]byte{}
 	for _, name := range scenarios.Names() {
 		documents[name], _ = scenarios.Read(name)
@@ -50,6 +55,8 @@ func record(t *testing.T) ledger {
 		must(t, err)
 		documents[strings.TrimSuffix(filepath.Base(file), ".yaml")] = document
 	}
+
+	maps.DeleteFunc(documents, func(_ string, document []byte) bool { return needsFeatures(document) })
 
 	uses := ledger{}
 	for name, document := range documents {
@@ -91,11 +98,15 @@ func record(t *testing.T) ledger {
 		})
 	}
 	maps.DeleteFunc(uses, func(_ string, n need) bool { return n.role == bystander })
+	recorded = uses
 	return uses
 }
 
 func TestPoliciesFitTheCallsBothWays(t *testing.T) {
-	granted, needs := permissions(t, example(t)), record(t)
+	fitBothWays(t, permissions(t, example(t)), record(t), uncalled)
+}
+
+func fitBothWays(t *testing.T, granted map[string]policy, needs ledger, uncalled []excuse) {
 	used := map[string][]use{}
 	for _, description := range slices.Sorted(maps.Keys(needs)) {
 		n := needs[description]

@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A recorder stands in for AWS. It notes what IAM would be asked about each call, and has the
@@ -27,6 +28,8 @@ type recorder struct {
 	mu    sync.Mutex
 	uses  ledger
 	items map[[2]string]json.RawMessage
+	// deploymentTags are those of the last blue/green deployment.
+	deploymentTags facts
 }
 
 // A ledger holds each distinct need under its description.
@@ -99,6 +102,7 @@ type jsonInput struct {
 	Item                           map[string]attribute
 	Entries                        []struct{ Source, EventBusName string }
 	ExecutionArn, StateMachineArn  string
+	SecretID                       string `json:"SecretId"`
 }
 
 type attribute struct {
@@ -107,7 +111,10 @@ type attribute struct {
 }
 
 func (r *recorder) answer(service, region, operation string, input jsonInput) (use, string) {
-	u := use{action: service + ":" + operation, resource: cmp.Or(input.ExecutionArn, input.StateMachineArn, "*")}
+	if name, local := strings.CutPrefix(input.ExecutionArn, "local:"); local { // the run in hand, which AWS would give an ARN
+		input.ExecutionArn = executionARN(name)
+	}
+	u := use{action: service + ":" + operation, resource: cmp.Or(input.ExecutionArn, input.StateMachineArn, input.SecretID, "*")}
 	switch service {
 	case "dynamodb":
 		kind := cmp.Or(input.Key["kind"], input.Item["kind"], input.ExpressionAttributeValues[":kind"]).S
@@ -149,10 +156,21 @@ var resourceTypes = map[string]string{
 	"GlobalClusterIdentifier": "global-cluster", "DBClusterIdentifier": "cluster", "DBInstanceIdentifier": "db",
 	"DBClusterSnapshotIdentifier": "cluster-snapshot", "DBSnapshotIdentifier": "snapshot",
 	"DBClusterParameterGroupName": "cluster-pg", "DBParameterGroupName": "pg", "DBInstanceParameterGroupName": "pg", "OptionGroupName": "og",
+	"SourceDBClusterIdentifier": "cluster", "SourceDBInstanceIdentifier": "db", "TargetDBInstanceIdentifier": "db", "DBSubnetGroupName": "subgrp",
+	"BlueGreenDeploymentName": "deployment", "BlueGreenDeploymentIdentifier": "deployment",
+	"TargetDBClusterParameterGroupName": "cluster-pg", "TargetDBParameterGroupName": "pg",
+}
+
+// creates gives the parameter that names what a call creates. Tagging that is authorized on its own.
+var creates = map[string]string{
+	"CreateDBSnapshot": "DBSnapshotIdentifier", "CreateDBClusterSnapshot": "DBClusterSnapshotIdentifier",
+	"CreateDBParameterGroup": "DBParameterGroupName", "CreateDBClusterParameterGroup": "DBClusterParameterGroupName", "CreateOptionGroup": "OptionGroupName",
+	"RestoreDBClusterToPointInTime": "DBClusterIdentifier", "RestoreDBInstanceToPointInTime": "TargetDBInstanceIdentifier",
+	"RestoreDBInstanceFromDBSnapshot": "DBInstanceIdentifier", "CreateDBInstance": "DBInstanceIdentifier", "CreateBlueGreenDeployment": "BlueGreenDeploymentName",
 }
 
 func (r *recorder) rdsUses(region string, form url.Values) []use {
-	action, arns := "rds:"+form.Get("Action"), form["ResourceName"]
+	action, arns := "rds:"+form.Get("Action"), slices.Concat(form["ResourceName"], form["Source"])
 	var tagKeys []string
 	for _, parameter := range slices.Sorted(maps.Keys(form)) {
 		switch kind := resourceTypes[parameter]; {
@@ -162,6 +180,9 @@ func (r *recorder) rdsUses(region string, form url.Values) []use {
 			arns = append(arns, arnOf("rds", region, kind+":"+form.Get(parameter)))
 		case like("Tags.*.Key", parameter):
 			tagKeys = append(tagKeys, form.Get(parameter))
+			if action == "rds:CreateBlueGreenDeployment" && form.Get(parameter) == upgrade.GreenTag {
+				r.deploymentTags = facts{"aws:ResourceTag/" + upgrade.GreenTag: {form.Get(strings.TrimSuffix(parameter, "Key") + "Value")}}
+			}
 		}
 	}
 	if len(arns) == 0 {
@@ -169,19 +190,21 @@ func (r *recorder) rdsUses(region string, form url.Values) []use {
 	}
 	var uses []use
 	for _, arn := range arns {
-		known, isDatabase := facts{"aws:TagKeys": tagKeys}, false
+		known := facts{"aws:TagKeys": tagKeys}
+		if strings.Contains(arn, ":deployment:") {
+			maps.Copy(known, r.deploymentTags)
+		}
 		for _, db := range r.rds.Databases() {
 			if db.ARN == arn {
-				isDatabase = true
 				for key, value := range db.Tags {
 					known["aws:ResourceTag/"+key] = []string{value}
 				}
 			}
 		}
 		uses = append(uses, use{action, arn, known})
-		if len(tagKeys) > 0 && !isDatabase { // tagging at creation is authorized on its own
-			uses = append(uses, use{"rds:AddTagsToResource", arn, known})
-		}
+	}
+	if parameter := creates[form.Get("Action")]; parameter != "" && len(tagKeys) > 0 {
+		uses = append(uses, use{"rds:AddTagsToResource", arnOf("rds", region, resourceTypes[parameter]+":"+form.Get(parameter)), facts{"aws:TagKeys": tagKeys}})
 	}
 	return uses
 }

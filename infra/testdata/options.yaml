@@ -6,7 +6,7 @@ instances:
     version: "8.0.40"
     parameterGroup: own
     optionGroup: audit
-    replicas: [{id: app-replica, parameterGroup: own, optionGroup: audit}]
+    replicas: [{id: app-green-abcdef, parameterGroup: own, optionGroup: audit}]
 parameterGroups: [{name: own, parameters: {max_connections: "500"}}]
 optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN}]}]
 faults:

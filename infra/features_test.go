@@ -1,0 +1,157 @@
+package main
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
+
+	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/store"
+	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/scenarios"
+)
+
+var allFeatures = features{Rehearsal: true, BlueGreen: true, SQL: &sqlFeature{
+	SubnetIDs: []string{"subnet-0123456a"}, SecurityGroupIDs: []string{"sg-0123456a"},
+	SecretARNs: []string{arnOf("secretsmanager", homeRegion, "secret:app-AbCdEf")}, KeyARNs: []string{arnOf("kms", homeRegion, "key/1")},
+}}
+
+func featuredConfig(t *testing.T) config {
+	c := exampleConfig(t)
+	sql := *allFeatures.SQL
+	sql.CABundle = filepath.Join(t.TempDir(), "rds.pem")
+	must(t, os.WriteFile(sql.CABundle, []byte("certificates"), 0o600))
+	c.Features = allFeatures
+	c.Features.SQL = &sql
+	return c
+}
+
+var sharedFeatured assertions.Template
+
+func featured(t *testing.T) assertions.Template {
+	if sharedFeatured == nil {
+		sharedFeatured = synthesize(t, featuredConfig(t))
+	}
+	return sharedFeatured
+}
+
+// uncalledByFeatures lists what the features need though no handler makes the call.
+var uncalledByFeatures = []excuse{
+	{sweeper, "sqs:SendMessage <DeadLetters*>", "Lambda dead-letters an event with the function's role"},
+	{inspector, "ec2:* *", "Lambda makes the function's network interfaces with its role"},
+	{inspector, "kms:Decrypt *", "Secrets Manager decrypts in the caller's name"},
+	{"blue-green", "rds:AddTagsToResource *-green-*", "a dependent action of CreateBlueGreenDeployment, which tags green"},
+	{"blue-green", "rds:Create*", "dependent actions of CreateBlueGreenDeployment, by which RDS builds green"},
+	{"blue-green", "rds:Modify*", "dependent actions of SwitchoverBlueGreenDeployment; also lifts a failed green's deletion protection"},
+	{"blue-green", "rds:Promote*", "dependent actions of SwitchoverBlueGreenDeployment"},
+	{"blue-green", "rds:DeleteDB* *-green-*", "dependent actions of DeleteBlueGreenDeployment"},
+	{"*", "rds:*:*-green-*", "what a role may do to a managed database, it may do to our green, which goes through the same states"},
+}
+
+// needsFeatures reports whether a scenario's request is one that the default stack refuses.
+func needsFeatures(document []byte) bool {
+	scenario, _ := simulator.Parse(document)
+	request, _ := upgrade.ParseRequest(scenario.Request)
+	return upgrade.Policy{Off: features{}.off()}.Check(request).Blocked()
+}
+
+func recordFeatures(t *testing.T) ledger {
+	documents := map[string][]byte{}
+	for _, name := range scenarios.Names() {
+		documents[name], _ = scenarios.Read(name)
+	}
+	maps.DeleteFunc(documents, func(_ string, document []byte) bool { return !needsFeatures(document) })
+	files, _ := filepath.Glob("testdata/features/*.yaml")
+	for _, file := range files {
+		document, err := os.ReadFile(file)
+		must(t, err)
+		documents[filepath.Base(file)] = document
+	}
+	uses := ledger{}
+	for name, document := range documents {
+		t.Run(name, func(t *testing.T) {
+			e := newExercise(t, document, uses)
+			e.optIn()
+			e.features = allFeatures
+			e.before = func(function string, s upgrade.State) { // each meets a lock that another execution has left behind
+				if function == "rehearse" || function == "blue-green" {
+					e.leaveLock(s.Real().ARN)
+				}
+			}
+			e.repeat = strings.HasPrefix(name, "failing-")
+			e.run("first")
+			e.sweep()
+		})
+	}
+	maps.DeleteFunc(uses, func(_ string, n need) bool { return n.role == bystander })
+	return uses
+}
+
+// sweep removes a kept copy, and looks for that of a run which was aborted before it made one.
+func (e *exercise) sweep() {
+	ctx, database := e.t.Context(), e.last.Real().ARN
+	e.leaveLock(database)
+	must(e.t, e.workflow(bystander).Store.NoteCopy(ctx, store.Copy{
+		Ref: upgrade.Ref{Kind: upgrade.KindInstance, ID: "stepup-copy-never-made", Region: homeRegion},
+		Of:  database, Owner: upgrade.Execution{ID: executionARN("ended"), Name: "ended"},
+	}))
+	must(e.t, e.clock.Sleep(ctx, 2*time.Hour))
+	_, err := e.workflow(sweeper).Sweep(ctx)
+	must(e.t, err)
+}
+
+func TestFeaturePoliciesFitTheCallsBothWays(t *testing.T) {
+	needs := recordFeatures(t)
+	maps.Copy(needs, record(t))
+	fitBothWays(t, permissions(t, featured(t)), needs, slices.Concat(uncalled, uncalledByFeatures))
+}
+
+func TestFeaturesCannotTagOrDeleteAUsersDatabase(t *testing.T) {
+	optedIn := facts{"aws:ResourceTag/" + upgrade.ManagedTag: {"true"}, "aws:TagKeys": {upgrade.ManagedTag}}
+	for role, policy := range permissions(t, featured(t)) {
+		for _, resource := range []string{"cluster:orders", "db:orders", "db:orders-green-1", "snapshot:orders", "cluster-snapshot:preupgrade-orders"} {
+			for _, action := range []string{"AddTagsToResource", "DeleteDBCluster", "DeleteDBInstance", "DeleteDBSnapshot", "DeleteDBClusterSnapshot"} {
+				if policy.allow(use{"rds:" + action, arnOf("rds", homeRegion, resource), optedIn}) {
+					t.Errorf("%s may %s on %s", role, action, resource)
+				}
+			}
+		}
+	}
+}
+
+func TestOnlyTheInspectorIsInTheNetwork(t *testing.T) {
+	type lambda struct {
+		Description string
+		Environment struct{ Variables map[string]values }
+		VpcConfig   *struct{ SubnetIds []string }
+	}
+	inNetwork := func(template assertions.Template) (names []string) {
+		for _, f := range resources[lambda](t, template, "AWS::Lambda::Function") {
+			if f.VpcConfig != nil {
+				names = append(names, strings.Join(slices.Concat([]string{f.Description}, f.VpcConfig.SubnetIds, f.Environment.Variables["STEPUP_CA_BUNDLE"]), " "))
+			}
+		}
+		return names
+	}
+	if got := inNetwork(featured(t)); !slices.Equal(got, []string{"stepup: inspect-database subnet-0123456a /opt/rds.pem"}) {
+		t.Errorf("with sql, in a network: %v", got)
+	}
+	if got := inNetwork(example(t)); got != nil {
+		t.Errorf("by default, in a network: %v", got)
+	}
+}
+
+func TestAWrongSQLFeatureNamesItsField(t *testing.T) {
+	_, err := parseConfig([]byte(`{"formatVersion": 1, "features": {"sql": {"subnetIds": ["private"], "secretArns": ["*"], "caBundle": "go.mod"}}}`))
+	for _, field := range []string{"features.sql.subnetIds", "features.sql.securityGroupIds", "features.sql.secretArns", "features.sql.caBundle"} {
+		if err == nil || !strings.Contains(err.Error(), field) {
+			t.Errorf("got %v, want a word on %s", err, field)
+		}
+	}
+}
