@@ -129,12 +129,12 @@ func TestOnlyTheInspectorIsInTheNetwork(t *testing.T) {
 	type lambda struct {
 		Description string
 		Environment struct{ Variables map[string]values }
-		VpcConfig   *struct{ SubnetIds []string }
+		VpcConfig   *struct{ SubnetIDs []string }
 	}
 	inNetwork := func(template assertions.Template) (names []string) {
 		for _, f := range resources[lambda](t, template, "AWS::Lambda::Function") {
 			if f.VpcConfig != nil {
-				names = append(names, strings.Join(slices.Concat([]string{f.Description}, f.VpcConfig.SubnetIds, f.Environment.Variables["STEPUP_CA_BUNDLE"]), " "))
+				names = append(names, strings.Join(slices.Concat([]string{f.Description}, f.VpcConfig.SubnetIDs, f.Environment.Variables["STEPUP_CA_BUNDLE"]), " "))
 			}
 		}
 		return names

@@ -33,18 +33,19 @@ func TestAWSSolutionsPack(t *testing.T) {
 
 	used := map[string]bool{}
 	for _, message := range append(*annotations.FindError(new("*"), fromNag), *annotations.FindWarning(new("*"), fromNag)...) {
-		text, _ := message.Entry.Data.(string)
+		data, path := message.Entry.Data, *message.Id //nolint:staticcheck // Annotations returns no other type
+		text, _ := data.(string)
 		finding, _, _ := strings.Cut(text, ": ")
 		suppressed := false
 		for _, s := range suppressions {
 			// In a suppression, "[Resource::*]" means the lone asterisk and not any resource.
 			fits := s.finding == finding || !strings.HasSuffix(s.finding, "::*]") && like(s.finding, finding)
-			if fits && like(s.path, *message.Id) {
+			if fits && like(s.path, path) {
 				suppressed, used[s.reason] = true, true
 			}
 		}
 		if !suppressed {
-			t.Errorf("%s: %s", *message.Id, text)
+			t.Errorf("%s: %s", path, text)
 		}
 	}
 	for _, s := range suppressions {

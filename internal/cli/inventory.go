@@ -43,7 +43,7 @@ func (a *app) inventory() *cobra.Command {
 			format = "json"
 		}
 		write, known := map[string]func(inventory.Report) error{
-			"table": func(r inventory.Report) error { a.out.Inventory(r); return nil },
+			"table": func(r inventory.Report) error { a.out.Inventory(r); return nil }, //nolint:unparam // the other formats can fail
 			"json":  func(r inventory.Report) error { return a.out.JSON(r) },
 			"csv":   func(r inventory.Report) error { return r.WriteCSV(os.Stdout) },
 			"html":  func(r inventory.Report) error { return r.WriteHTML(os.Stdout) },

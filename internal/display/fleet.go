@@ -17,7 +17,7 @@ func (s *Screen) FleetPlan(r fleet.Result) {
 		for _, group := range alike(r.Databases, wave.Name) {
 			rows = append(rows, []cell{{outcomeStyle(group.Outcome), outcomeWord(group.Outcome)}, {faint, group.Engine}, {plain, move(group.Entry)}, {plain, some(group.names)}})
 		}
-		s.printTable("  ", rows)
+		s.printTable(rows)
 		s.print()
 	}
 	for _, pin := range r.Pins {
@@ -37,7 +37,7 @@ func (s *Screen) FleetEnding(r, plan fleet.Result) {
 		for _, wave := range r.Waves {
 			rows = append(rows, []cell{{bold, wave.Name}, {plain, wave.Counts.String()}})
 		}
-		s.printTable("  ", rows)
+		s.printTable(rows)
 		s.print()
 	}
 	var troubled [][]cell

@@ -31,7 +31,7 @@ func (s *Screen) Plan(r upgrade.Result) {
 		rows = append(rows, []cell{{faint, strconv.Itoa(i+1) + "."}, outage, {faint, step.Member.Region}, {plain, step.Summary}})
 	}
 	if len(rows) > 0 {
-		s.printTable("  ", rows)
+		s.printTable(rows)
 		s.print()
 	}
 	s.Findings(r.Findings)
@@ -98,7 +98,7 @@ func splitFix(text string) (advice, commands string) {
 func (s *Screen) Ending(r upgrade.Result, shown upgrade.Findings) {
 	s.Findings(r.Findings.Without(shown))
 	if r.Outcome == upgrade.Unfinished && len(r.Members) > 0 {
-		s.printTable("  ", memberRows(r.Members))
+		s.printTable(memberRows(r.Members))
 		s.print()
 	}
 	for _, section := range leftovers(r) {

@@ -23,11 +23,11 @@ func (s *Screen) table(indent string, rows [][]cell) []string {
 }
 
 // printTable prints rows whose last column is prose, which is wrapped to fit a terminal.
-func (s *Screen) printTable(indent string, rows [][]cell) {
+func (s *Screen) printTable(rows [][]cell) {
 	widths := columnWidths(rows)
 	for _, row := range rows {
 		last := len(row) - 1
-		s.paragraph(indent+s.pad(row[:last], widths), row[last].style, row[last].text)
+		s.paragraph("  "+s.pad(row[:last], widths), row[last].style, row[last].text)
 	}
 }
 

@@ -48,7 +48,9 @@ func upgradeSteps(f Facts, hops []upgrade.Hop, number int) []upgrade.Step {
 // call returns the operation that upgrades the member, or none if RDS takes it along with the primary.
 func call(f Facts, m upgrade.Member, hop upgrade.Hop) upgrade.Call {
 	db := f.Database
-	asOne := db.Kind == upgrade.KindGlobal && (hop.Major || managed(f))
+	// The global call would be a downgrade for a member that is past the target, so the others then go singly.
+	overtaken := slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return version.Compare(m.Version, hop.To) > 0 })
+	asOne := db.Kind == upgrade.KindGlobal && (hop.Major || managed(f) && !overtaken)
 	switch {
 	case asOne && m.Role == upgrade.Primary:
 		return upgrade.ModifyGlobalCluster

@@ -74,3 +74,18 @@ request: {database: db, targetVersion: "15.12", snapshot: false}`)
 	c.Obstacle = "a secondary has no instance"
 	keepsPromises(t, c)
 }
+
+func TestAManagedMinorLeavesAMemberThatIsAheadAlone(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+globalClusters: [{id: db, engine: aurora-postgresql, version: "15.10", members: [{region: us-east-1}, {region: us-west-2, version: "15.14"}]}]
+request: {database: db, targetVersion: "15.12", strategy: managed, snapshot: false}`))
+}
+
+func TestAStoppedRunsLastStepFreesTheLockThatItTook(t *testing.T) {
+	c := handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40"}]
+request: {database: db, targetVersion: "8.0.40"}`,
+		Fault{Kind: AbortInFlight, State: "ValidateTargetVersion", Call: "Describe"})
+	c.Want = upgrade.Unchanged
+	keepsPromises(t, c)
+}
