@@ -1,5 +1,5 @@
 // Package lazyregexp compiles a regular expression when it is first used. Compiling every pattern
-// at start would double the time that a function takes to be ready, and most use few of them.
+// at start would nearly double the time that a function takes to be ready, and most use few of them.
 package lazyregexp
 
 import (
