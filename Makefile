@@ -98,10 +98,10 @@ check-install: ## Check that the archive and go install each run the demo outsid
 
 # Without a VCS stamp, a function whose code is unchanged is not deployed again.
 functions: ## Build the Lambda functions into build/functions/
-	for name in $(FUNCTIONS); do \
-		CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -tags lambda.norpc -trimpath -buildvcs=false \
-			-ldflags='-s -w' -o build/functions/$$name/bootstrap ./functions/$$name || exit; \
-	done
+	rm -rf build/functions
+	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -tags lambda.norpc -trimpath -buildvcs=false \
+		-ldflags='-s -w' -o build/functions/.built/ ./functions/...
+	cd build/functions && for name in $(FUNCTIONS); do mkdir $$name && mv .built/$$name $$name/bootstrap || exit; done
 
 synth: functions ## Write the CloudFormation template to cdk.out/; needs no account
 	rm -rf cdk.out

@@ -58,6 +58,7 @@ func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
 	d.environment = map[string]*string{
 		deployed.TableVariable:  newTable(d.stack).TableName(),
 		deployed.TopicVariable:  d.topic.TopicArn(),
+		"GOGC":                  new(deployed.GCPercent),
 		deployed.PolicyVariable: new(string(policy)),
 	}
 	for _, f := range c.functions() {

@@ -70,7 +70,7 @@ func (s *fakeStack) serve(action string, body []byte) (reply any, code string) {
 	switch {
 	case in.StateMachineArn != "" && in.StateMachineArn != machineARN:
 		return nil, "StateMachineDoesNotExist"
-	case in.ExecutionArn != "" && e == nil:
+	case in.ExecutionArn != "" && (e == nil || !strings.Contains(in.ExecutionArn, ":execution:stepup-upgrade:")):
 		return nil, "ExecutionDoesNotExist"
 	}
 	switch action {

@@ -29,6 +29,9 @@ const (
 	PolicyVariable = "STEPUP_POLICY" // an upgrade.Policy as JSON
 )
 
+// GCPercent is the functions' GOGC. It spares them the one collection of their start-up.
+const GCPercent = "200"
+
 // Settings are what the stack tells its functions.
 type Settings struct {
 	Table, Topic string

@@ -50,7 +50,7 @@ func start(b *testing.B, program, endpoint, region string) *function {
 		"AWS_LAMBDA_RUNTIME_API=" + f.api.Listener.Addr().String(), "AWS_ENDPOINT_URL=" + endpoint, "AWS_REGION=" + region,
 		"AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_EC2_METADATA_DISABLED=true",
 		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
-		deployed.TableVariable + "=stepup", deployed.TopicVariable + "=stepup", deployed.PolicyVariable + "={}",
+		deployed.TableVariable + "=stepup", deployed.TopicVariable + "=stepup", "GOGC=" + deployed.GCPercent, deployed.PolicyVariable + "={}",
 	}
 	began := time.Now()
 	if err := f.command.Start(); err != nil {
