@@ -140,7 +140,7 @@ func outage(r upgrade.Result) string {
 	case switched && here > 0:
 		return fmt.Sprintf("Outage: at most %s, for the switchover.", here)
 	case here > 0 && inPlace > 0:
-		return fmt.Sprintf("Outage: at most %s, in place. The copy's was %s.", here, inPlace)
+		return fmt.Sprintf("Outage: about %s, in place. The copy's was %s.", here, inPlace)
 	case inPlace > 0:
 		return fmt.Sprintf("Outage: none. In place it would be about %s.", inPlace)
 	case r.Rehearsal != nil && !r.Rehearsal.Passed && r.Outcome == upgrade.Refused:

@@ -120,7 +120,7 @@ type Green struct {
 	Unremovable string `json:"unremovable,omitempty"`
 }
 
-// Outage is how long the primary was, or would be, down: from outside, and so an upper bound.
+// Outage is how long the primary was, or would be, down, as polling sees it.
 type Outage struct {
 	// Seconds is what this run's upgrade or switchover took.
 	Seconds int `json:"seconds,omitempty"`
