@@ -94,7 +94,7 @@ func (db *database) resourceID() string {
 
 // is reports whether name is the database's identifier or ARN.
 func (db *database) is(name string) bool {
-	return strings.EqualFold(name, db.id) || strings.EqualFold(name, db.arn())
+	return strings.EqualFold(name, db.id) || strings.Contains(name, ":") && strings.EqualFold(name, db.arn())
 }
 
 func (db *database) copyOf() string {
@@ -160,7 +160,7 @@ func (r *RDS) inRegion(kind Kind, region string) []*database {
 }
 
 func (r *RDS) find(kind Kind, region, name string) *database {
-	return first(r.inRegion(kind, region), func(db *database) bool { return db.is(name) })
+	return first(r.databases, func(db *database) bool { return db.kind == kind && db.region == region && db.is(name) })
 }
 
 // lookUp finds the database that a parameter of the request names. Another
