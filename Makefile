@@ -26,7 +26,8 @@ NO_ACCOUNT := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE -u AWS_SESSION_TOKEN -u 
 
 PACKAGES  := ./...
 FUNCTIONS := $(patsubst functions/%/main.go,%,$(wildcard functions/*/main.go))
-FUZZTIME  := 2s
+# A count, since go test can report the end of a timed run as a failure.
+FUZZTIME  := 3000x
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE   := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 HOST       = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)

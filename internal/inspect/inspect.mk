@@ -13,8 +13,11 @@ with_servers = STEPUP_TEST_SERVERS="$(patsubst %/bin,%,$^)"
 
 .PHONY: dbtest dbmatrix dbbench catalogs
 
+# A MySQL upgrade is slow, so this leaves the cases that test one plain rule each to dbmatrix.
+LEFT_TO_MATRIX := TestMySQLCheckAgreesWithUpgrade/^(foreign|group|invalid|lower|non-native|partition|prepared|removed|reserved)
+
 dbtest: $(call servers,$(CI_SERVERS)) ## Test check and finish against real upgrades, on two PostgreSQL and two MySQL versions
-	$(with_servers) go test -tags external -count=1 -timeout 20m $(TEST_FLAGS) ./internal/inspect
+	$(with_servers) go test -tags external -count=1 -timeout 20m -skip '$(LEFT_TO_MATRIX)' $(TEST_FLAGS) ./internal/inspect
 
 dbmatrix: $(call servers,$(ALL_SERVERS)) ## The same on every version (TEST_FLAGS go to go test)
 	$(with_servers) go test -tags external -count=1 -timeout 90m $(TEST_FLAGS) ./internal/inspect
