@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -33,6 +34,7 @@ func (a *app) demo() *cobra.Command {
 		} else if list {
 			return a.listScenarios(out)
 		}
+		debug.SetGCPercent(800) // hours of polling in a second make much garbage, and keep none
 		name := append(args, "global-minor")[0]
 		scenario, err := a.scenario(name)
 		if err != nil {

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,7 @@ type Progress struct {
 	stop   func()
 
 	mu       sync.Mutex // guards the rest
+	input    []byte
 	state    upgrade.State
 	told     map[string]upgrade.StepStatus
 	spoke    bool
@@ -63,14 +65,15 @@ func (p *Progress) tick() {
 
 // Show takes the input of a state that the run has entered. What is not a run's state is ignored.
 func (p *Progress) Show(input []byte) {
-	var state upgrade.State
-	if json.Unmarshal(input, &state) != nil || len(state.Plan.Steps) == 0 {
-		return
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	var state upgrade.State
+	// Choice and Wait states pass their input on, so most states bring no news.
+	if bytes.Equal(input, p.input) || json.Unmarshal(input, &state) != nil || len(state.Plan.Steps) == 0 {
+		return
+	}
 	waited := p.state.Waiting
-	p.state = state
+	p.input, p.state = input, state
 	for _, step := range state.Plan.Steps {
 		key := fmt.Sprint(step.Hop, step.Member.ARN, step.Summary)
 		if step.Status != p.told[key] && step.Status != upgrade.StepPlanned {
