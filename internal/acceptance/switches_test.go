@@ -24,6 +24,9 @@ var switchValues = map[string][]any{
 	"CrossRegionReplicas": {"upgraded", "refused"},
 	"NewGroupDelay":       {4 * time.Minute},
 	"EventDelay":          {3 * time.Minute},
+	"AfterTimeout":        {"failed", "failed-retryable"},
+	"GreenLooksReadyFor":  {12 * time.Second},
+	"RenamingLingers":     {time.Minute},
 }
 
 var everyPair = flag.Bool("every-pair", false, "try each switch on every scenario, not on a few in turn")
