@@ -57,6 +57,8 @@ linters:
         - nilness
         - unusedwrite
     nolintlint:
+      # Whether staticcheck sees a dependency's deprecations depends on the state of its cache.
+      allow-unused: true
       require-explanation: true
       require-specific: true
     thelper:

@@ -80,7 +80,7 @@ func (r FleetRunner) child(ctx context.Context, _, name string, input []byte) (a
 	if r.Attend != nil {
 		leave, err := r.Attend(ExecutionID(name))
 		if err != nil {
-			return asl.Ending{Error: "Unattended", Cause: err.Error()}, nil // it fails this child, and must not abort the others
+			return asl.Ending{Error: "Unattended", Cause: err.Error()}, nil //nolint:nilerr // it fails this child, and must not abort the others
 		}
 		defer leave()
 	}
