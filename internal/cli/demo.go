@@ -47,19 +47,27 @@ func (a *app) demo() *cobra.Command {
 		if err != nil {
 			return usage("the request of %s: %w", name, err)
 		}
-		world, err := local.NewWorld(scenario)
+		world, preview, err := stageDemo(out, scenario, name)
 		if err != nil {
-			return usage("%s: %w", name, err)
+			return err
 		}
-		out.prose().Aside("Simulated RDS, virtual clock. " + scenario.Description)
-		// The preview has a world of its own, so that it uses up none of the scenario's faults.
-		preview, _ := local.NewWorld(scenario)
 		if plan, err := preview.Workflow.Plan(command.Context(), request); err == nil {
 			out.showPlan(plan)
 		}
 		return a.runLocal(command.Context(), out, world.Runner, "demo", scenario.Request)
 	}
 	return command
+}
+
+// stageDemo announces a scenario and builds it twice. The preview has a world of its own, so that
+// it uses up none of the scenario's faults.
+func stageDemo(out *output, scenario simulator.Scenario, name string) (world, preview *local.World, err error) {
+	if world, err = local.NewWorld(scenario); err != nil {
+		return nil, nil, usage("%s: %w", name, err)
+	}
+	out.prose().Aside("Simulated RDS, virtual clock. " + scenario.Description)
+	preview, _ = local.NewWorld(scenario) // it has just been built once
+	return world, preview, nil
 }
 
 // scenario loads a built-in scenario, or else a file.

@@ -150,13 +150,10 @@ func (a *app) demoFleet(ctx context.Context, out *output, scenario simulator.Sce
 	if err != nil {
 		return usage("the request of %s: %w", name, err)
 	}
-	world, err := local.NewWorld(scenario)
+	world, preview, err := stageDemo(out, scenario, name)
 	if err != nil {
-		return usage("%s: %w", name, err)
+		return err
 	}
-	out.prose().Aside("Simulated RDS, virtual clock. " + scenario.Description)
-	// The preview has a world of its own, so that it uses up none of the scenario's faults.
-	preview, _ := local.NewWorld(scenario)
 	plan, err := preview.Fleet().Workflow.Plan(ctx, file, fleet.Memory{}, func(err error, _ int) error { return err })
 	if err == nil {
 		out.prose().FleetPlan(plan)
