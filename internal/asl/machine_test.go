@@ -48,7 +48,7 @@ func TestParseRefuses(t *testing.T) {
 		{definition(strings.Replace(task(""), "invoke", "invoke.sync", 1)), "the resource"},
 		{definition(strings.Replace(task(""), `,"Payload.$":"$"`, "", 1)), "one Payload"},
 		{definition(task(`,"TimeoutSeconds":0`)), "must be positive"},
-		{definition(task(`,"Retry":[{"ErrorEquals":["E"],"JitterStrategy":"FULL"}]`)), `"JitterStrategy" is not implemented`},
+		{definition(task(`,"Retry":[{"ErrorEquals":["E"],"JitterStrategy":"HALF"}]`)), "FULL or NONE"},
 		{definition(task(`,"Retry":[{"ErrorEquals":["E"],"MaxAttempts":-1}]`)), "out of range"},
 		{definition(task(`,"Retry":[{"ErrorEquals":["States.ALL"]},{"ErrorEquals":["E"]}]`)), "alone and last"},
 		{definition(task(`,"Catch":[{"Next":"Done"}]`)), "at least one name"},

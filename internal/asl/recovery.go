@@ -1,6 +1,8 @@
 package asl
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"math"
 	"slices"
@@ -34,27 +36,36 @@ type retrier struct {
 	BackoffRate     float64
 	MaxDelaySeconds int
 	MaxAttempts     int // retries, not counting the first attempt
+	JitterStrategy  string
 }
 
 const maxRetryDelaySeconds = 31_622_400
 
 func (t *retrier) UnmarshalJSON(raw []byte) error {
 	type plain retrier
-	*t = retrier{IntervalSeconds: 1, BackoffRate: 2, MaxDelaySeconds: maxRetryDelaySeconds, MaxAttempts: 3}
-	err := decodeOnly(raw, (*plain)(t), "Comment", "ErrorEquals", "IntervalSeconds", "BackoffRate", "MaxDelaySeconds", "MaxAttempts")
+	*t = retrier{IntervalSeconds: 1, BackoffRate: 2, MaxDelaySeconds: maxRetryDelaySeconds, MaxAttempts: 3, JitterStrategy: "NONE"}
+	err := decodeOnly(raw, (*plain)(t), "Comment", "ErrorEquals", "IntervalSeconds", "BackoffRate", "MaxDelaySeconds", "MaxAttempts", "JitterStrategy")
 	if err != nil {
 		return err
 	}
 	if t.IntervalSeconds < 1 || t.BackoffRate < 1 || t.MaxAttempts < 0 || t.MaxDelaySeconds < 1 || t.MaxDelaySeconds > maxRetryDelaySeconds {
 		return errors.New("a retrier's interval, rate, delay or attempts are out of range")
 	}
+	if t.JitterStrategy != "NONE" && t.JitterStrategy != "FULL" {
+		return errors.New("a retrier's JitterStrategy must be FULL or NONE")
+	}
 	return nil
 }
 
-// delay is the pause before a retry, given how many there have been.
-func (t *retrier) delay(retries int) time.Duration {
-	seconds := float64(t.IntervalSeconds) * math.Pow(t.BackoffRate, float64(retries))
-	return time.Duration(min(seconds, float64(t.MaxDelaySeconds)) * float64(time.Second))
+// delay is the pause before a retry, given how many there have been. Its jitter is drawn from the
+// occasion, so that executions differ from one another and each can be replayed.
+func (t *retrier) delay(retries int, occasion string) time.Duration {
+	seconds := min(float64(t.IntervalSeconds)*math.Pow(t.BackoffRate, float64(retries)), float64(t.MaxDelaySeconds))
+	if t.JitterStrategy == "FULL" {
+		draw := sha256.Sum256([]byte(occasion))
+		seconds *= float64(binary.BigEndian.Uint32(draw[:])) / (1 << 32)
+	}
+	return time.Duration(seconds * float64(time.Second)).Truncate(time.Millisecond)
 }
 
 type catcher struct {

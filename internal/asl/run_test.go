@@ -171,6 +171,21 @@ func TestRetriersCountApartAndBackOff(t *testing.T) {
 	}
 }
 
+func TestFullJitterSpreadsPausesOverTheWholeDelay(t *testing.T) {
+	pauses := func() []time.Duration {
+		_, slept := run(t, task(`,"Retry":[{"ErrorEquals":["Busy"],"IntervalSeconds":100,"BackoffRate":1,"MaxAttempts":50,"JitterStrategy":"FULL"}]`),
+			"{}", failWith(named("Busy")))
+		return slept
+	}
+	slept := pauses()
+	if least, most := slices.Min(slept), slices.Max(slept); least > 20*time.Second || most < 80*time.Second || most > 100*time.Second {
+		t.Errorf("the pauses range from %s to %s", least, most)
+	}
+	if !slices.Equal(slept, pauses()) {
+		t.Error("the same execution paused otherwise the second time")
+	}
+}
+
 func TestCatch(t *testing.T) {
 	const caught = `{"Error":"Busy","Cause":"{\"errorMessage\":\"m\",\"errorType\":\"Busy\"}"}`
 	for _, tc := range []struct{ catch, input, want string }{

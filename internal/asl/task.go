@@ -86,7 +86,7 @@ func (s *task) retry(r *run, input document) (document, error) {
 		if i < 0 || retries[i] == s.Retry[i].MaxAttempts {
 			return nil, f
 		}
-		if err := r.Clock.Sleep(r.ctx, s.Retry[i].delay(retries[i])); err != nil {
+		if err := r.Clock.Sleep(r.ctx, s.Retry[i].delay(retries[i], fmt.Sprint(r.ID, "#", r.length()))); err != nil {
 			return nil, err
 		}
 		retries[i]++

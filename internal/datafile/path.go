@@ -2,13 +2,14 @@ package datafile
 
 import (
 	"fmt"
-	"regexp"
+
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // A path tells the reader where a value is, as in databases[0].engine. The top is "".
 type path string
 
-var plainName = regexp.MustCompile(`^[\w-]{1,80}$`)
+var plainName = lazyregexp.New(`^[\w-]{1,80}$`)
 
 func (p path) field(name string) path {
 	switch {

@@ -3,10 +3,10 @@ package fleet
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -48,8 +48,6 @@ type Slot struct {
 	Turn  int       `json:"turn"`
 	Busy  bool      `json:"busy,omitempty"`
 	Since time.Time `json:"since,omitzero"`
-	// Repeats counts the entry's earlier executions.
-	Repeats int `json:"repeats,omitempty"`
 }
 
 // Admit takes in what the file has selected, and adds a blocker if that cannot be run.
@@ -80,13 +78,13 @@ func (r *Run) Admit(entries []Entry, pins []Pin) {
 	}
 }
 
-// eventBudget leaves the rest of an execution's 25,000 events to retries and to planning under throttling.
+// eventBudget leaves the rest of an execution's 25,000 events to retries.
 const eventBudget = 20_000
 
-// Events bounds the length of the execution's history, retries aside. A test holds it against the definition.
+// Events bounds the length of the execution's history, retries aside; a dry run's is shorter. A test holds it against the definition.
 func (r *Run) Events() int {
 	const perRound, perDatabase, perLane, perWave, fixed = 9, 13, 13, 20, 30
-	events := fixed + perRound*(r.Size()/PageSize)
+	events := fixed
 	for i, w := range r.File.Waves {
 		events += perWave + perDatabase*r.Sizes[i] + perLane*min(w.Concurrency(), r.Sizes[i])
 		if w.Bake > 0 {
@@ -121,15 +119,11 @@ func (r *Run) Request(e Entry) upgrade.Request {
 	return request
 }
 
-var notNameSafe = regexp.MustCompile(`[^\w-]+`)
+var notNameSafe = lazyregexp.New(`[^\w-]+`)
 
 // ChildName names the execution of a slot's entry. It is the same each time, so that a repeated start starts nothing.
 func (r *Run) ChildName(slot Slot, e Entry) string {
-	name := fmt.Sprintf("%.50s-f%.5x-%d", notNameSafe.ReplaceAllString(e.Database, "-"), sha256.Sum256([]byte(r.Execution.ID)), slot.Entry+1)
-	if slot.Repeats > 0 {
-		name += fmt.Sprintf("-try%d", slot.Repeats+1)
-	}
-	return name
+	return fmt.Sprintf("%.50s-f%.5x-%d", notNameSafe.ReplaceAllString(e.Database, "-"), sha256.Sum256([]byte(r.Execution.ID)), slot.Entry+1)
 }
 
 // Stopped reports whether nothing new may start.

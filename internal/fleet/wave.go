@@ -33,34 +33,6 @@ func (r *Run) Advance(lane, turn int, ended Entry, now time.Time) {
 	}
 }
 
-// maxRepeats is how often a database's execution is started again after crashing.
-const maxRepeats = 5
-
-// Crashed reports whether an execution modified nothing only because a step ran out of retries, as
-// it does when the fleet's own calls use up the account's rate limit. That says nothing of the database.
-func Crashed(result upgrade.Result) bool {
-	return result.Outcome == upgrade.Refused && slices.Equal(result.Brief().Blockers, []upgrade.Code{upgrade.StepCrashed})
-}
-
-// BackOff is how long a lane rests before its entry is repeated; 0 if it may not be. It doubles from
-// two minutes, and differs by lane so that lanes which starved together do not return together.
-func (r *Run) BackOff(lane int) time.Duration {
-	if repeats := r.Lanes[lane].Repeats; repeats < maxRepeats && !r.Stopped() {
-		return 2*time.Minute<<repeats + time.Duration(lane)*7*time.Second
-	}
-	return 0
-}
-
-// Repeat gives a lane its entry again, if that may still be done, and reports whether it has.
-func (r *Run) Repeat(lane, turn int) bool {
-	slot := &r.Lanes[lane]
-	if slot.Turn == turn && r.BackOff(lane) > 0 {
-		slot.Turn++
-		slot.Repeats++
-	}
-	return slot.Turn != turn && slot.Repeats > 0
-}
-
 func (r *Run) count(e Entry, now time.Time) {
 	switch {
 	case e.Outcome == upgrade.Upgraded:

@@ -2,17 +2,17 @@ package notify
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // findingsLimit keeps a message readable, and far inside SNS's 256 KiB.
 const findingsLimit = 24 << 10
 
-var notSubjectSafe = regexp.MustCompile(`[^ -~]`)
+var notSubjectSafe = lazyregexp.New(`[^ -~]`)
 
 // subject fits SNS's rules: printable ASCII, under 100 characters.
 func subject(status string, r upgrade.Result) string {

@@ -2,10 +2,10 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
@@ -175,7 +175,7 @@ func sameSlot(a, b upgrade.Attachment) bool {
 
 func noun(kind upgrade.GroupKind) string { return strings.ReplaceAll(string(kind), "-", " ") }
 
-var carriedShape = regexp.MustCompile(`^` + Prefix + `(.+)-for-.+-([0-9a-f]{6})[0-9a-f]{4}$`)
+var carriedShape = lazyregexp.New(`^` + Prefix + `(.+)-for-.+-([0-9a-f]{6})[0-9a-f]{4}$`)
 
 // carriedName names the group that takes over from source. The name is the same on every run, so a
 // rerun finds the group; and it depends on the database and the settings, so a group is never

@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // oldName ends the names that RDS gives to blue in a switchover.
-var oldName = regexp.MustCompile(`-old\d+$`)
+var oldName = lazyregexp.New(`-old\d+$`)
 
 // oldBlue lists what a completed switchover has retired, in an order in which it can be deleted.
 // Until RDS reports blue's new names, the ones it reports are production's, so those never count.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
@@ -73,8 +73,8 @@ func objection(s Setting, rule Rule, offered bool, family string) string {
 }
 
 var (
-	numberRange = regexp.MustCompile(`^(-?[\d.]+(?:[eE][-+]?\d+)?)-(-?[\d.]+(?:[eE][-+]?\d+)?)$`)
-	plainList   = regexp.MustCompile(`^[\w\s,./:+-]+$`)
+	numberRange = lazyregexp.New(`^(-?[\d.]+(?:[eE][-+]?\d+)?)-(-?[\d.]+(?:[eE][-+]?\d+)?)$`)
+	plainList   = lazyregexp.New(`^[\w\s,./:+-]+$`)
 	spellings   = map[string]string{"on": "1", "true": "1", "yes": "1", "off": "0", "false": "0", "no": "0"}
 )
 

@@ -63,8 +63,11 @@ func (d *draft) fault(kind FaultKind) Fault {
 	}
 	f := Fault{Kind: kind, State: at.state, Skip: d.IntN(at.visits)}
 	onWrite := at.writes != nil && d.chance(65)
-	// A count of 12 outlasts the definition's retries.
-	lasting := func() int { return oneOf(d, 1, 1, 1, 1, 2, 3, 12) }
+	outlasting := 12 // more than the definition retries
+	if kind == Throttle {
+		outlasting = 32
+	}
+	lasting := func() int { return oneOf(d, 1, 1, 1, 1, 2, 3, outlasting) }
 	switch kind {
 	case Abort, Vanish:
 		if f.State, f.Skip = oneOf(d, stateNames()...), 0; d.chance(60) {

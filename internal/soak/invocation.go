@@ -66,7 +66,7 @@ func (r *run) invoke(ctx context.Context, fault Fault, payload []byte, handler s
 	if in.looked && !in.struck {
 		r.Seen = r.truth()
 	}
-	if named, _ := errors.AsType[messages.InvokeResponse_Error](err); err != nil && named.Type != steps.Transient && named.Type != steps.Withdrawn {
+	if named, _ := errors.AsType[messages.InvokeResponse_Error](err); err != nil && !slices.Contains([]string{steps.Throttled, steps.Transient, steps.Withdrawn}, named.Type) {
 		r.Crashes = append(r.Crashes, err.Error())
 	}
 	return output, err

@@ -10,7 +10,7 @@ TERRAFORM_PLUGINS := $(dir $(TERRAFORM))../plugins
 .PHONY: bench-peer
 
 # The run is long, so it has a binary of its own that `make build` does not replace.
-bench-peer: $(TERRAFORM) ## Compare with Terraform on the simulated RDS; takes 25 minutes (PEER_FLAGS=-h)
+bench-peer: $(TERRAFORM) ## Compare with Terraform on the simulated RDS; takes 35 minutes (PEER_FLAGS=-h)
 	go build -o build/peer/stepup ./cmd/stepup
 	@$(NO_ACCOUNT) go run ./internal/speed/peer -stepup build/peer/stepup -logs build/peer \
 		-terraform "$(TERRAFORM)" -plugins "$(TERRAFORM_PLUGINS)" $(PEER_FLAGS)

@@ -82,7 +82,7 @@ func (w *Workflow) RequestApproval(ctx context.Context, payload []byte) ([]byte,
 	} else if by != "" {
 		return nil, named(Withdrawn, errors.New("the run has been cancelled"))
 	}
-	w.errand(ctx, "send the request for approval", func(ctx context.Context) error {
+	w.Errand(ctx, "send the request for approval", func(ctx context.Context) error {
 		return w.Notifier.ApprovalWanted(ctx, approval.Plan, approval.Expires)
 	})
 	return []byte("{}"), nil

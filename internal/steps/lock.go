@@ -10,7 +10,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
-// leaseMargin outlasts a task with all its retries.
+// leaseMargin outlasts a task that is retried. It counts only where the holder's execution cannot be asked after.
 const leaseMargin = 45 * time.Minute
 
 // hold takes or renews the run's lease on its database, to cover a wait. If another run has it, it
@@ -54,7 +54,7 @@ func (w *Workflow) checkpoint(ctx context.Context, s *upgrade.State) {
 		w.releaseIfEnded(ctx, s)
 		return
 	}
-	w.errand(ctx, "renew the lock and record the state", func(ctx context.Context) error {
+	w.Errand(ctx, "renew the lock and record the state", func(ctx context.Context) error {
 		err := errors.Join(w.hold(ctx, s, time.Duration(s.WaitSeconds)*time.Second), w.Store.SaveState(ctx, s))
 		if errors.Is(err, store.ErrEnded) {
 			return w.release(ctx, s)
@@ -66,7 +66,7 @@ func (w *Workflow) checkpoint(ctx context.Context, s *upgrade.State) {
 // releaseIfEnded is for a step that records nothing. Its execution may have been stopped and
 // reported under it, and then nobody else will free a lease that it has taken since.
 func (w *Workflow) releaseIfEnded(ctx context.Context, s *upgrade.State) {
-	w.errand(ctx, "free the lock of a run that has ended", func(ctx context.Context) error {
+	w.Errand(ctx, "free the lock of a run that has ended", func(ctx context.Context) error {
 		run, err := w.Store.Run(ctx, s.Execution.Name)
 		if run.Result == nil {
 			return err

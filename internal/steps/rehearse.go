@@ -63,7 +63,7 @@ func (w *Workflow) persevere(ctx context.Context, s *upgrade.State, turn func(co
 	return upgrade.ToWait
 }
 
-func mayClear(err error) bool { return passing(err) || rdsclient.Classify(err) == rdsclient.Busy }
+func mayClear(err error) bool { return Passing(err) || rdsclient.Classify(err) == rdsclient.Busy }
 
 func forgetCreated(s *upgrade.State, name string) {
 	s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == name })
@@ -139,7 +139,7 @@ func (w *Workflow) disposeOfCopy(ctx context.Context, s *upgrade.State) bool {
 	r := s.Rehearsal
 	if keep := s.Request.KeepCopy(); keep > 0 && r.Copy.ARN != "" {
 		r.KeptUntil = r.EndedAt.Add(keep)
-		w.errand(ctx, "note how long to keep the copy", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, copyRecord(s)) })
+		w.Errand(ctx, "note how long to keep the copy", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, copyRecord(s)) })
 		r.Findings.Add(upgrade.Note(upgrade.CopyKept, r.Copy.ID,
 			fmt.Sprintf("The copy %s is kept, and billed, until %s. The first sweep after that removes it.", r.Copy.ID, r.KeptUntil.Format(time.RFC3339)),
 			"After a local run, sweep with: stepup sweep"))

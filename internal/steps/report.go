@@ -41,13 +41,13 @@ func (w *Workflow) conclude(ctx context.Context, s *upgrade.State) upgrade.Resul
 	// A snapshot stays in force while its upgrade is half done, whichever run did the half.
 	resumable := result.Outcome == upgrade.Unfinished || s.Crash != nil || plan.Progressed(s, s.SnapshotVersion)
 	if s.Snapshot != "" && result.Outcome != upgrade.Upgraded && !resumable {
-		w.errand(ctx, "mark the snapshot as spent", func(ctx context.Context) error {
+		w.Errand(ctx, "mark the snapshot as spent", func(ctx context.Context) error {
 			return w.RDS.Tag(ctx, s.Database.Region, s.Snapshot, map[string]string{plan.EndedTag: string(result.Outcome)})
 		})
 	}
-	w.errand(ctx, "keep the result", func(ctx context.Context) error { return w.Store.SaveResult(ctx, result) })
-	w.errand(ctx, "release the lock", func(ctx context.Context) error { return w.release(ctx, s) })
-	w.errand(ctx, "tell of the ending", func(ctx context.Context) error { return w.Notifier.Ended(ctx, result) })
+	w.Errand(ctx, "keep the result", func(ctx context.Context) error { return w.Store.SaveResult(ctx, result) })
+	w.Errand(ctx, "release the lock", func(ctx context.Context) error { return w.release(ctx, s) })
+	w.Errand(ctx, "tell of the ending", func(ctx context.Context) error { return w.Notifier.Ended(ctx, result) })
 	w.Log.InfoContext(ctx, "run ended", "execution", s.Execution.Name, "database", result.Database, "outcome", result.Outcome, "summary", result.Summary)
 	return result
 }

@@ -110,7 +110,7 @@ func (w *Workflow) repair(ctx context.Context, s *upgrade.State, step *upgrade.S
 func (w *Workflow) markPaid(ctx context.Context, s *upgrade.State, m upgrade.Member) {
 	for _, a := range progress.Owed(s, m) {
 		if key, value := plan.Paid(a, w.Now()); a.Ledger != "" {
-			w.errand(ctx, "mark a group as attached", func(ctx context.Context) error {
+			w.Errand(ctx, "mark a group as attached", func(ctx context.Context) error {
 				return w.RDS.Tag(ctx, m.Region, a.Ledger, map[string]string{key: value})
 			})
 		}

@@ -28,7 +28,7 @@ func (w *Workflow) Sweep(ctx context.Context) (removed []string, err error) {
 
 // sweepEarlier does the same for the copies that earlier runs made of this run's database.
 func (w *Workflow) sweepEarlier(ctx context.Context, s *upgrade.State) {
-	w.errand(ctx, "remove the copies of earlier runs", func(ctx context.Context) error {
+	w.Errand(ctx, "remove the copies of earlier runs", func(ctx context.Context) error {
 		due, err := w.Store.DueCopies(ctx)
 		for _, c := range due {
 			if c.Of == s.Database.ARN && c.Owner != s.Execution {
@@ -65,7 +65,7 @@ func (w *Workflow) removeCopy(ctx context.Context, c store.Copy) error {
 
 func (w *Workflow) forgetCopy(ctx context.Context, c store.Copy) {
 	c.Removed = true
-	w.errand(ctx, "take the copy off the sweep's list", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, c) })
+	w.Errand(ctx, "take the copy off the sweep's list", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, c) })
 }
 
 func (w *Workflow) deleteCopy(ctx context.Context, m upgrade.Member) error {

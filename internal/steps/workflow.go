@@ -5,27 +5,14 @@ package steps
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
-
-	"github.com/aws/aws-lambda-go/lambda/messages"
 
 	"github.com/stepup-rds/stepup/internal/progress"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/store"
 	"github.com/stepup-rds/stepup/internal/upgrade"
-)
-
-// The names under which a handler's errors reach the definition.
-const (
-	// Transient is retried.
-	Transient = "Transient"
-	// Fatal is caught, and the run is reported as it stands.
-	Fatal = "Fatal"
-	// Withdrawn ends the wait for an approval.
-	Withdrawn = "Withdrawn"
 )
 
 // findingsLimit leaves most of a state's 256 KiB to the database and the plan.
@@ -52,19 +39,13 @@ type Notifier interface {
 // errandTimeout bounds each piece of work that a run can do without.
 const errandTimeout = 15 * time.Second
 
-// errand does something whose failure must not change an outcome.
-func (w *Workflow) errand(ctx context.Context, what string, do func(context.Context) error) {
+// Errand does something whose failure must not change an outcome.
+func (w *Workflow) Errand(ctx context.Context, what string, do func(context.Context) error) {
 	ctx, cancel := context.WithTimeout(ctx, errandTimeout)
 	defer cancel()
 	if err := do(ctx); err != nil {
 		w.Log.WarnContext(ctx, "an errand failed", "errand", what, "error", err)
 	}
-}
-
-// passing reports whether an error may clear by itself.
-func passing(err error) bool {
-	class := rdsclient.Classify(err)
-	return class.Passing() || errors.Is(err, store.ErrUnavailable) && class != rdsclient.Denied
 }
 
 // For returns the workflow as it acts for a request: in another account, if that names a role.
@@ -110,9 +91,9 @@ func (w *Workflow) Step(step StepFunc) Handler {
 			return nil, err
 		}
 		if s.Next, err = step(w.For(s.Request), ctx, s); err != nil {
-			if passing(err) {
+			if Passing(err) {
 				w.releaseIfEnded(ctx, s)
-				return nil, named(Transient, err)
+				return nil, Named(err)
 			}
 			s.Next = upgrade.ToReport
 			s.Findings.Add(trouble(s, err))
@@ -134,32 +115,6 @@ func decodeState(payload []byte) (*upgrade.State, error) {
 	}
 	s.SchemaVersion = upgrade.SchemaVersion
 	return &s, nil
-}
-
-// named gives an error a name of our choosing. The Lambda runtime would name it after its Go type.
-func named(name string, err error) error {
-	return messages.InvokeResponse_Error{Type: name, Message: rdsclient.Explain(err)}
-}
-
-// trouble reports an error that repeating the call would not clear.
-func trouble(s *upgrade.State, err error) upgrade.Finding {
-	said := rdsclient.Explain(err)
-	if class := rdsclient.Classify(err); class == rdsclient.Denied || class == rdsclient.Unauthenticated {
-		return upgrade.Block(upgrade.AccessDenied, s.Request.Database, "AWS turned a call away: "+said+".",
-			"Give the caller that permission and valid credentials, and run the same request again.")
-	}
-	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrUnreadable) {
-		return upgrade.Block(upgrade.StoreUnavailable, s.Request.Database, "No change is made without the lock, and that cannot be checked: "+said+".",
-			"Check the stack's DynamoDB table, or STEPUP_STATE_DIR for a local run, and run the same request again.")
-	}
-	return upgrade.Block(upgrade.RDSRefused, s.Request.Database, "RDS refused a call: "+said+".",
-		"Clear the cause that RDS names, and run the same request again.")
-}
-
-// skipped reports a check that could not run.
-func skipped(resource, check string, err error) upgrade.Finding {
-	return upgrade.Warn(upgrade.CheckSkipped, resource, fmt.Sprintf("Could not check %s: %s.", check, rdsclient.Explain(err)),
-		"Check it yourself, or give the caller what it lacks.")
 }
 
 // refresh reads the database into the state.

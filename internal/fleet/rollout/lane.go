@@ -16,8 +16,6 @@ import (
 type Lane struct {
 	Place Place         `json:"lane"`
 	Next  upgrade.Stage `json:"next,omitempty"`
-	// WaitSeconds is set while the lane backs off.
-	WaitSeconds int `json:"waitSeconds,omitempty"`
 	// Name and Request are those of the child execution to run.
 	Name    string           `json:"name,omitempty"`
 	Request *upgrade.Request `json:"request,omitempty"`
@@ -51,15 +49,6 @@ func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
 		}
 		result = &ended
 	}
-	if result != nil && fleet.Crashed(*result) && l.WaitSeconds == 0 {
-		run, err := w.load(ctx, place.Fleet)
-		if err != nil {
-			return l, err
-		} else if l.WaitSeconds = int(run.BackOff(place.Number).Seconds()); l.WaitSeconds > 0 {
-			l.Next = upgrade.ToWait
-			return l, nil
-		}
-	}
 	run, err := w.advance(ctx, place, result)
 	if err != nil {
 		return l, err
@@ -88,27 +77,18 @@ func (w Workflow) advance(ctx context.Context, place Place, result *upgrade.Resu
 	if err != nil {
 		return nil, err
 	}
-	update := func(change func(*fleet.Run)) (*fleet.Run, error) {
-		return w.Store.UpdateFleet(ctx, place.Fleet, func(run *fleet.Run) {
-			if by != "" {
-				run.Cancel(by)
-			}
-			change(run)
-		})
-	}
 	var ended fleet.Entry
 	if result != nil {
-		if fleet.Crashed(*result) {
-			var repeated bool
-			if run, err := update(func(run *fleet.Run) { repeated = run.Repeat(place.Number, place.Turn) }); repeated || err != nil {
-				return run, err
-			}
-		}
 		if ended, err = w.Store.RecordEntry(ctx, place.Fleet, place.Entry, *result); err != nil {
 			return nil, err
 		}
 	}
-	return update(func(run *fleet.Run) { run.Advance(place.Number, place.Turn, ended, w.Now()) })
+	return w.Store.UpdateFleet(ctx, place.Fleet, func(run *fleet.Run) {
+		if by != "" {
+			run.Cancel(by)
+		}
+		run.Advance(place.Number, place.Turn, ended, w.Now())
+	})
 }
 
 // callOff cancels those children of a stopped fleet that have yet to pass a gate. They count as

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/steps"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
@@ -22,8 +23,8 @@ const (
 	throttledWait = time.Minute
 )
 
-// PlanFleet selects the databases and pins their targets, and on each later call plans a page of
-// them. It changes nothing in RDS. A file whose planId still holds has been planned already.
+// PlanFleet selects the databases and pins their targets. In a dry run, each later call plans a page
+// of them; a real run plans each database when its turn has come. It changes nothing in RDS.
 func (w Workflow) PlanFleet(ctx context.Context, s State) (State, error) {
 	if s.Input != nil {
 		return w.begin(ctx, s)
@@ -39,7 +40,7 @@ func (w Workflow) PlanFleet(ctx context.Context, s State) (State, error) {
 		return s, err
 	}
 	planned, err := w.survey(ctx, run, entries)
-	if err != nil && (planned == 0 || !passing(err)) {
+	if err != nil && (planned == 0 || !steps.Passing(err)) {
 		return s, err
 	}
 	if s.WaitSeconds = int(throttledWait.Seconds()); err == nil {
@@ -48,9 +49,6 @@ func (w Workflow) PlanFleet(ctx context.Context, s State) (State, error) {
 	if err := w.Store.SaveEntries(ctx, s.Execution.Name, page, entries); err != nil || s.Planned < run.Size() {
 		s, saveErr := w.save(ctx, run, s, upgrade.ToWait)
 		return s, cmp.Or(err, saveErr)
-	}
-	if !run.File.DryRun { // a blocker may have cleared by its database's turn
-		return w.save(ctx, run, s, toWave)
 	}
 	if entries, err = w.Store.Entries(ctx, s.Execution.Name, 0, run.Size()); err != nil {
 		return s, err
@@ -90,7 +88,7 @@ func (w Workflow) begin(ctx context.Context, s State) (State, error) {
 	}
 	if err != nil {
 		return s, err
-	} else if file.PlanID != "" && !file.DryRun {
+	} else if !file.DryRun {
 		return w.save(ctx, run, s, toWave)
 	}
 	return w.save(ctx, run, s, upgrade.ToWait)
@@ -104,7 +102,7 @@ func (w Workflow) enrol(ctx context.Context, run *fleet.Run) ([]fleet.Entry, err
 		census := w.RDS.As(role).Census(ctx, reach[role])
 		for region, err := range census.Unread {
 			// A region that only some relative is in matters to that database alone, whose own plan will say so.
-			if slices.Contains(reach[role], region) || passing(err) {
+			if slices.Contains(reach[role], region) || steps.Passing(err) {
 				return nil, err
 			}
 		}

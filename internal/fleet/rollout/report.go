@@ -3,7 +3,6 @@ package rollout
 import (
 	"context"
 	"encoding/json"
-	"time"
 
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/steps"
@@ -15,8 +14,6 @@ const (
 	outputLimit = 200 << 10
 	// causeLimit is the most that a Fail state's cause may hold.
 	causeLimit = 32768
-	// errandTimeout bounds each piece of work that an ending can do without.
-	errandTimeout = 15 * time.Second
 )
 
 // An Ending is what the last handler gives the definition: the result, and how to end with it.
@@ -85,22 +82,13 @@ func (w Workflow) conclude(ctx context.Context, run *fleet.Run) (fleet.Result, e
 		return result, err
 	}
 	if (result.Outcome == upgrade.Upgraded || result.Outcome == upgrade.Unchanged) && run.Wave > 0 {
-		w.errand(ctx, "forget the pins", func(ctx context.Context) error { return w.Store.Remember(ctx, run.Key, fleet.Memory{}) })
+		w.Errand(ctx, "forget the pins", func(ctx context.Context) error { return w.Store.Remember(ctx, run.Key, fleet.Memory{}) })
 	}
-	w.errand(ctx, "release the lock", func(ctx context.Context) error { return w.Store.Release(ctx, leaseName(run), run.Execution) })
-	w.errand(ctx, "list the result", func(ctx context.Context) error { return w.Store.ListFleet(ctx, result) })
+	w.Errand(ctx, "release the lock", func(ctx context.Context) error { return w.Store.Release(ctx, leaseName(run), run.Execution) })
+	w.Errand(ctx, "list the result", func(ctx context.Context) error { return w.Store.ListFleet(ctx, result) })
 	if w.Tell != nil {
-		w.errand(ctx, "tell of the ending", func(ctx context.Context) error { return w.Tell(ctx, result) })
+		w.Errand(ctx, "tell of the ending", func(ctx context.Context) error { return w.Tell(ctx, result) })
 	}
 	w.Log.InfoContext(ctx, "fleet ended", "execution", name, "outcome", result.Outcome, "summary", result.Summary)
 	return result, nil
-}
-
-// errand does something whose failure must not change an outcome.
-func (w Workflow) errand(ctx context.Context, what string, do func(context.Context) error) {
-	ctx, cancel := context.WithTimeout(ctx, errandTimeout)
-	defer cancel()
-	if err := do(ctx); err != nil {
-		w.Log.WarnContext(ctx, "an errand failed", "errand", what, "error", err)
-	}
 }

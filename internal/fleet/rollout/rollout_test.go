@@ -166,22 +166,6 @@ func TestALostLaneLeavesItsSiblingsWatched(t *testing.T) {
 	check(t, must(runner.Run(t.Context(), "first", twoWaves("", `, "maxConcurrency": 2`, ""))), upgrade.Unfinished, "upgraded upgraded not-started")
 }
 
-func TestAChildThatRanOutOfRetriesIsStartedAgain(t *testing.T) {
-	t.Parallel()
-	w := must(local.NewWorld(account([]int{1}, []int{1})))
-	validate, calls := w.Handlers["ValidateTargetVersion"], 0
-	w.Handlers["ValidateTargetVersion"] = func(ctx context.Context, payload []byte) ([]byte, error) {
-		if calls++; calls != 2 {
-			return nil, errors.New("broken")
-		}
-		return validate(ctx, payload)
-	}
-	db := execute(t, w, "first", twoWaves("", "", ""), nil, upgrade.Unfinished, "upgraded refused").Result.Databases
-	if !strings.HasSuffix(db[0].Execution, "-try2") || !strings.HasSuffix(db[1].Execution, "-try6") {
-		t.Errorf("the executions are %s and %s", db[0].Execution, db[1].Execution)
-	}
-}
-
 func TestAnAbortedFleetIsJudgedAndCarriesOn(t *testing.T) {
 	t.Parallel()
 	w, file := must(local.NewWorld(account([]int{2, 2}, []int{1}))), twoWaves("", `, "maxConcurrency": 2`, "")

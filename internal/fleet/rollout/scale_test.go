@@ -96,8 +96,8 @@ func TestCallsAndEventsGrowLinearly(t *testing.T) {
 
 func TestAFleetOutlastsThrottling(t *testing.T) {
 	t.Parallel()
-	if m := upgradeAll(t, many(15), wide, &bucket{perSecond: 1, size: 15}); m.throttled == 0 {
-		t.Error("no call was throttled")
+	if m := upgradeAll(t, many(50), wide, &bucket{perSecond: 1, size: 15}); m.throttled == 0 || m.Events > m.bound {
+		t.Errorf("%d calls were throttled, and the history has %d events with a bound of %d", m.throttled, m.Events, m.bound)
 	}
 }
 
@@ -118,6 +118,7 @@ func BenchmarkScale(b *testing.B) {
 			b.ReportMetric(float64(m.calls)/n, "calls/db")
 			b.ReportMetric(float64(m.throttled)/n, "throttled/db")
 			b.ReportMetric(float64(m.allocated)/n/1e6, "MB/db")
+			b.ReportMetric(m.Result.FinishedAt.Sub(m.Result.StartedAt).Minutes(), "simulated-minutes")
 			b.ReportMetric(float64(m.Events), "events")
 			b.ReportMetric(float64(m.largestPayload), "payload-bytes")
 		})

@@ -11,10 +11,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/aws/aws-lambda-go/lambda/messages"
-
 	"github.com/stepup-rds/stepup/internal/fleet"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/steps"
 	"github.com/stepup-rds/stepup/internal/store"
 	"github.com/stepup-rds/stepup/internal/upgrade"
@@ -62,8 +59,7 @@ type State struct {
 	Crash *upgrade.Crash `json:"crash,omitempty"`
 }
 
-// Handler is the edge of every handler. What may pass is named for the definition's Retry, and the
-// rest for its Catch.
+// Handler is the edge of every handler.
 func Handler[In, Out any](handle func(context.Context, In) (Out, error)) steps.Handler {
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
 		var in In
@@ -72,20 +68,11 @@ func Handler[In, Out any](handle func(context.Context, In) (Out, error)) steps.H
 		if err == nil {
 			out, err = handle(ctx, in)
 		}
-		if err == nil {
-			return json.Marshal(out)
+		if err != nil {
+			return nil, steps.Named(err)
 		}
-		name := steps.Fatal
-		if passing(err) {
-			name = steps.Transient
-		}
-		return nil, messages.InvokeResponse_Error{Type: name, Message: rdsclient.Explain(err)}
+		return json.Marshal(out)
 	}
-}
-
-func passing(err error) bool {
-	class := rdsclient.Classify(err)
-	return class.Passing() || errors.Is(err, store.ErrUnavailable) && class != rdsclient.Denied
 }
 
 // load returns an execution's run, stopped if someone has cancelled it.

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
+	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -70,7 +70,7 @@ func Check(ctx context.Context, server *driver.Config, to string) (upgrade.Findi
 	return in.Findings(), nil
 }
 
-var majorPrefix = regexp.MustCompile(`^\d+\.\d+`)
+var majorPrefix = lazyregexp.New(`^\d+\.\d+`)
 
 // begin reads the server's version and makes the session read-only.
 func (in *inspection) begin(ctx context.Context) error {

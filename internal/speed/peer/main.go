@@ -26,7 +26,7 @@ func main() {
 	flag.Func("terraform", "`path` of terraform", absolute(&theirs.program))
 	flag.Func("plugins", "`folder` with a filesystem mirror of the AWS provider", absolute(&theirs.plugins))
 	flag.StringVar(&referee.logs, "logs", ".", "`folder` for each run's output and calls")
-	flag.DurationVar(&referee.limit, "cap", 25*time.Minute, "stop a run after this long")
+	flag.DurationVar(&referee.limit, "cap", 30*time.Minute, "stop a run after this long")
 	only := flag.String("only", "", "run only the scenarios whose names contain this `text`")
 	flag.Parse()
 
