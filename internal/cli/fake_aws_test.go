@@ -34,6 +34,7 @@ type fakeAWS struct {
 
 	mu       sync.Mutex // guards the rest
 	rds      *simulator.RDS
+	member   memberAccount
 	stack    *fakeStack
 	requests int
 	// refusals are error codes by action, for the calls of the command line.
@@ -73,7 +74,7 @@ func (f *fakeAWS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	f.mu.Lock()
 	f.requests++
-	rds, stack, held, refusal := f.rds, f.stack, f.hold, f.refusals[action]
+	rds, member, stack, held, refusal := f.rds, f.member, f.stack, f.hold, f.refusals[action]
 	f.mu.Unlock()
 
 	switch {
@@ -94,6 +95,11 @@ func (f *fakeAWS) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, "<ErrorResponse><Error><Code>%s</Code><Message>refused</Message></Error></ErrorResponse>", refusal)
 	case action == "GetCallerIdentity":
 		fmt.Fprintf(w, "<GetCallerIdentityResponse><GetCallerIdentityResult><Arn>%s</Arn></GetCallerIdentityResult></GetCallerIdentityResponse>", caller)
+	case action == "AssumeRole":
+		member.assumeRole(w, form.Get("RoleArn"))
+	case strings.Contains(r.Header.Get("Authorization"), memberKey):
+		f.clock.Start()
+		member.serve(w, r, body)
 	case held != nil && held.action == action && held.take():
 		held.serve(rds, w, r)
 	default:
@@ -124,6 +130,7 @@ func (h *hold) serve(rds http.Handler, w http.ResponseWriter, r *http.Request) {
 // steerAWS is the scripts' command "aws":
 //
 //	aws load FILE               serve a scenario, which needs no heading
+//	aws load-member FILE        serve another as the account 210987654321, through its role
 //	aws deploy                  deploy the stack
 //	aws abort NAME              stop an execution, as the console does
 //	aws asked NAME              wait until an execution has asked for approval
@@ -149,10 +156,9 @@ func steerAWS(ts *testscript.TestScript, args []string) {
 	defer f.mu.Unlock()
 	switch args[0] {
 	case "load":
-		scenario, err := simulator.Parse([]byte(heading + ts.ReadFile(args[1])))
-		ts.Check(err)
-		f.rds, err = simulator.New(scenario, f.clock.Now)
-		ts.Check(err)
+		f.rds = f.load(ts, args[1])
+	case "load-member":
+		f.member.rds = f.load(ts, args[1])
 	case "deploy":
 		f.stack = newFakeStack(f.server.Client(), f.server.URL, f.clock)
 	case "abort":
@@ -183,6 +189,14 @@ func steerAWS(ts *testscript.TestScript, args []string) {
 	default:
 		ts.Fatalf("there is no command aws %s", args[0])
 	}
+}
+
+func (f *fakeAWS) load(ts *testscript.TestScript, file string) *simulator.RDS {
+	scenario, err := simulator.Parse([]byte(heading + ts.ReadFile(file)))
+	ts.Check(err)
+	rds, err := simulator.New(scenario, f.clock.Now)
+	ts.Check(err)
+	return rds
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -18,7 +18,11 @@ import (
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
-const machineARN = "arn:aws:states:us-east-1:123456789012:stateMachine:stepup-upgrade"
+const (
+	upgradeMachine = "stepup-upgrade"
+	fleetMachine   = "stepup-fleet"
+	machinePrefix  = "arn:aws:states:us-east-1:123456789012:stateMachine:"
+)
 
 type object = map[string]any
 
@@ -26,13 +30,15 @@ type object = map[string]any
 // are the shipped definition and handlers.
 type fakeStack struct {
 	runner     local.Runner
+	fleets     local.FleetRunner
 	table      store.Memory
 	executions sync.Map // name → *fakeExecution
 }
 
 type fakeExecution struct {
-	abort context.CancelFunc
-	ended chan struct{}
+	machine string
+	abort   context.CancelFunc
+	ended   chan struct{}
 
 	mu          sync.Mutex // guards the rest
 	description object
@@ -44,13 +50,19 @@ func newFakeStack(client aws.HTTPClient, endpoint string, clock asl.Clock) *fake
 	config.BaseEndpoint = &endpoint
 	s := new(fakeStack)
 	runner, workflow := local.NewRunner(rdsclient.New(config), &s.table, clock)
-	s.runner, workflow.Policy.RequireTag = runner, true
+	s.runner, s.fleets, workflow.Policy.RequireTag = runner, local.NewFleetRunner(runner, workflow), true
+	s.fleets.Attend = func(id string) (func(), error) {
+		child := s.open(upgradeMachine, strings.TrimPrefix(id, local.ExecutionID("")), "", func() {})
+		return func() { child.close(asl.Ending{}, false) }, nil // its result is in the store
+	}
 	return s
 }
 
 func (s *fakeStack) close() {
 	for _, e := range s.executions.Range {
 		e.(*fakeExecution).abort()
+	}
+	for _, e := range s.executions.Range {
 		<-e.(*fakeExecution).ended
 	}
 }
@@ -66,17 +78,17 @@ func (s *fakeStack) execution(name string) *fakeExecution {
 func (s *fakeStack) serve(action string, body []byte) (reply any, code string) {
 	var in struct{ StateMachineArn, ExecutionArn, Name, Input, TaskToken, Output string }
 	_ = json.Unmarshal(body, &in)
-	e := s.execution(in.ExecutionArn)
+	e, machine := s.execution(in.ExecutionArn), strings.TrimPrefix(in.StateMachineArn, machinePrefix)
 	switch {
-	case in.StateMachineArn != "" && in.StateMachineArn != machineARN:
+	case !slices.Contains([]string{"", upgradeMachine, fleetMachine}, machine):
 		return nil, "StateMachineDoesNotExist"
-	case in.ExecutionArn != "" && (e == nil || !strings.Contains(in.ExecutionArn, ":execution:stepup-upgrade:")):
+	case in.ExecutionArn != "" && (e == nil || !strings.Contains(in.ExecutionArn, ":execution:"+e.machine+":")):
 		return nil, "ExecutionDoesNotExist"
 	}
 	switch action {
 	case "DescribeStateMachine":
 	case "StartExecution":
-		s.start(in.Name, in.Input)
+		s.start(machine, in.Name, in.Input)
 	case "DescribeExecution":
 		return e.snapshot(func() any { return e.description }), ""
 	case "GetExecutionHistory":
@@ -92,26 +104,42 @@ func (s *fakeStack) serve(action string, body []byte) (reply any, code string) {
 	return object{}, ""
 }
 
-func (s *fakeStack) start(name, input string) {
-	ctx, abort := context.WithCancel(context.Background())
-	e := &fakeExecution{abort: abort, ended: make(chan struct{}), description: object{"name": name, "input": input, "status": "RUNNING", "startDate": time.Now().Unix()}}
+func (s *fakeStack) open(machine, name, input string, abort context.CancelFunc) *fakeExecution {
+	e := &fakeExecution{
+		machine: machine, abort: abort, ended: make(chan struct{}),
+		description: object{"name": name, "input": input, "status": "RUNNING", "startDate": time.Now().Unix()},
+	}
 	s.executions.Store(name, e)
-	runner := s.runner
+	return e
+}
+
+func (s *fakeStack) start(machine, name, input string) {
+	ctx, abort := context.WithCancel(context.Background())
+	e, runner := s.open(machine, name, input, abort), s.runner
 	runner.Observe = e.enter
 	go func() {
-		defer close(e.ended)
-		ending, _ := runner.Run(ctx, name, []byte(input))
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		switch d := e.description; {
-		case ctx.Err() != nil:
-			d["status"] = "ABORTED"
-		case ending.Succeeded:
-			d["status"], d["output"] = "SUCCEEDED", string(ending.Output)
-		default:
-			d["status"], d["error"], d["cause"] = "FAILED", ending.Error, ending.Cause
+		if machine == fleetMachine {
+			ending, _ := s.fleets.Run(ctx, name, []byte(input))
+			e.close(ending.Ending, ctx.Err() != nil)
+		} else {
+			ending, _ := runner.Run(ctx, name, []byte(input))
+			e.close(ending.Ending, ctx.Err() != nil)
 		}
 	}()
+}
+
+func (e *fakeExecution) close(ending asl.Ending, aborted bool) {
+	defer close(e.ended)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	switch d := e.description; {
+	case aborted:
+		d["status"] = "ABORTED"
+	case ending.Succeeded:
+		d["status"], d["output"] = "SUCCEEDED", string(ending.Output)
+	default:
+		d["status"], d["error"], d["cause"] = "FAILED", ending.Error, ending.Cause
+	}
 }
 
 func (e *fakeExecution) enter(t asl.Transition) {
@@ -138,7 +166,7 @@ func (s *fakeStack) serveTable(action string, body []byte) (reply any, code stri
 		TableName                            string
 		Key, Item, ExpressionAttributeValues attributes
 	}
-	if json.Unmarshal(body, &in) != nil || in.TableName != "stepup-upgrade" {
+	if json.Unmarshal(body, &in) != nil || in.TableName != upgradeMachine {
 		return nil, "ResourceNotFoundException"
 	}
 	key := func(a attributes) store.Key { return store.Key{Kind: a["kind"].S, Name: a["name"].S} }

@@ -1,6 +1,7 @@
 package rollout_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -53,7 +54,9 @@ func (b *bucket) Do(request *http.Request) (*http.Response, error) {
 type measure struct {
 	local.FleetEnding
 	calls, throttled, largestPayload, bound int
-	allocated                               uint64
+	// mostRetries is the longest that throttling held up one step of a child.
+	mostRetries int
+	allocated   uint64
 }
 
 // upgradeAll runs two waves to their end. A limit of no size lets every call through.
@@ -63,6 +66,17 @@ func upgradeAll(tb testing.TB, scenario simulator.Scenario, file []byte, limit *
 	limit.rds, limit.now = must(simulator.New(scenario, clock.Now)), clock.Now
 	runner := local.NewFleetRunner(local.NewRunner(rdsclient.New(local.SimulatedConfig(scenario, limit)), new(store.Memory), clock))
 	runner.Observe = func(t asl.Transition) { m.largestPayload = max(m.largestPayload, len(t.Input)) }
+	for name, handle := range runner.Children.Handlers {
+		retries := map[string]int{} // by payload; the virtual clock runs one child at a time
+		runner.Children.Handlers[name] = func(ctx context.Context, payload []byte) ([]byte, error) {
+			output, err := handle(ctx, payload)
+			if err != nil {
+				retries[string(payload)]++
+				m.mostRetries = max(m.mostRetries, retries[string(payload)])
+			}
+			return output, err
+		}
+	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	m.FleetEnding = must(runner.Run(tb.Context(), "many", file))
@@ -70,7 +84,7 @@ func upgradeAll(tb testing.TB, scenario simulator.Scenario, file []byte, limit *
 	m.calls, m.throttled, m.allocated = limit.calls, limit.refused, after.TotalAlloc-before.TotalAlloc
 	m.bound = must(runner.Children.Store.Fleet(tb.Context(), "many")).Events()
 	if !m.Succeeded || m.Result.Counts[upgrade.Upgraded] != len(scenario.Instances) || len(limit.rds.Upgrades()) != len(scenario.Instances) {
-		tb.Fatalf("got %s after %d upgrades: %s %+v", m.Result.Outcome, len(limit.rds.Upgrades()), m.Result.Summary, m.Result.Causes)
+		tb.Fatalf("got %s after %d upgrades: %s", m.Result.Outcome, len(limit.rds.Upgrades()), m.Result.Summary)
 	}
 	return m
 }
@@ -118,6 +132,7 @@ func BenchmarkScale(b *testing.B) {
 			b.ReportMetric(float64(m.calls)/n, "calls/db")
 			b.ReportMetric(float64(m.throttled)/n, "throttled/db")
 			b.ReportMetric(float64(m.allocated)/n/1e6, "MB/db")
+			b.ReportMetric(float64(m.mostRetries), "most-retries")
 			b.ReportMetric(m.Result.FinishedAt.Sub(m.Result.StartedAt).Minutes(), "simulated-minutes")
 			b.ReportMetric(float64(m.Events), "events")
 			b.ReportMetric(float64(m.largestPayload), "payload-bytes")
