@@ -125,7 +125,8 @@ func (o observation) idle() {
 		return
 	}
 	pending := o.member.Awaits(step.To)
-	if step.Status == upgrade.StepUncertain && (pending || step.Watch.Began) {
+	// A target that has been watched may have been queued all along, and is no sign that a call has arrived.
+	if step.Status == upgrade.StepUncertain && (pending && !step.Watch.Watched || step.Watch.Began) {
 		step.Status = upgrade.StepRequested
 		o.state.MarkChanged(o.now)
 	}
@@ -150,7 +151,7 @@ func (o observation) grace(pending bool) time.Duration {
 		return startLag
 	case step.Call == "", pending && step.Watch.Began, o.member.Version == step.To:
 		return slowStart
-	case step.Status == upgrade.StepUncertain && step.Call != upgrade.ModifyGlobalCluster:
+	case step.Status == upgrade.StepUncertain && step.Call != upgrade.ModifyGlobalCluster && !pending:
 		return replyLag
 	case step.Status == upgrade.StepWatching && !pending && !step.Watch.Began && step.Watch.IdleSince.After(step.StartedAt):
 		return replyLag // other work has ended; its events have this long to show that it was a failed upgrade

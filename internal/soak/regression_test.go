@@ -49,6 +49,13 @@ request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
 		Fault{Kind: KillAfter, State: "UpgradePrimary", Call: "Modify"}))
 }
 
+func TestAQueuedTargetIsNoSignThatAnUnansweredCallArrived(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", pending: {version: "8.0.44"}}]
+request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
+		Fault{Kind: ServerError, State: "UpgradePrimary", Call: "Modify"}))
+}
+
 func TestALambdaThatOutlivesItsExecutionLeavesTheReportAlone(t *testing.T) {
 	keepsPromises(t, handWritten(t, `
 instances: [{id: db, engine: mysql, version: "8.0.40"}]
