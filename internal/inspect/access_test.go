@@ -89,10 +89,7 @@ func TestPostgresOverTLS(t *testing.T) {
 	cluster := newCluster(t, version(t, servertest.Postgres(), "13"), "listen_addresses = '127.0.0.1'", "ssl = on")
 	must(t, cluster.WriteFile("server.crt", certificate))
 	must(t, cluster.WriteFile("server.key", key))
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	cluster.Port = listener.Addr().(*net.TCPAddr).Port
-	must(t, listener.Close())
+	cluster.Port = freePort(t)
 	must(t, cluster.Start(t.Context()))
 	must(t, cluster.Run(t.Context(), "CREATE ROLE master LOGIN PASSWORD '"+password+"'"))
 
@@ -116,6 +113,37 @@ func TestPostgresOverTLS(t *testing.T) {
 		must(t, err)
 		if _, err := inspect.Check(t.Context(), server, "16"); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("error = %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestMySQLOverTLS(t *testing.T) {
+	t.Parallel()
+	certificate, key := selfSigned(t)
+	stranger, _ := selfSigned(t)
+	dir, port := t.TempDir(), freePort(t)
+	for name, content := range map[string][]byte{"ours.pem": certificate, "stranger.pem": stranger} {
+		must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+	}
+	instance := newInstance(t, version(t, servertest.MySQL(), "8.0"))
+	must(t, instance.WriteFile("ours.crt", certificate))
+	must(t, instance.WriteFile("ours.key", key))
+	startWithMaster(t, instance, "--skip-networking=OFF", "--bind-address=127.0.0.1", fmt.Sprint("--port=", port),
+		"--ssl-cert=ours.crt", "--ssl-key=ours.key", "--require-secure-transport")
+
+	const unverified = "the server's certificate could not be verified"
+	for _, c := range []struct{ host, parameters, want string }{
+		{"127.0.0.1", "", "<nil>"},
+		{"127.0.0.1", "ssl-mode=DISABLED", "insecure transport"},
+		{"127.0.0.1", "ssl-mode=VERIFY_IDENTITY&ssl-ca=DIR/ours.pem", "<nil>"},
+		{"localhost", "ssl-mode=VERIFY_CA&ssl-ca=DIR/ours.pem", "<nil>"},
+		{"localhost", "ssl-mode=VERIFY_IDENTITY&ssl-ca=DIR/ours.pem", unverified},
+		{"127.0.0.1", "ssl-ca=DIR/stranger.pem", unverified},
+		{"127.0.0.1", "ssl-mode=VERIFY_IDENTITY", unverified},
+	} {
+		dsn := fmt.Sprintf("mysql://master:%s@%s:%d?%s", password, c.host, port, strings.Replace(c.parameters, "DIR", dir, 1))
+		if _, err := inspect.Check(t.Context(), parse(t, dsn), "8.4"); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s with %s: error = %v, want %s", c.host, c.parameters, err, c.want)
 		}
 	}
 }

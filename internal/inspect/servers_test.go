@@ -3,6 +3,7 @@
 package inspect_test
 
 import (
+	"net"
 	"slices"
 	"testing"
 
@@ -60,17 +61,35 @@ func startCluster(tb testing.TB, i servertest.Installation, settings ...string) 
 	return cluster
 }
 
-// startInstance starts MySQL with a user like RDS's master user, who lacks SUPER and FILE.
-func startInstance(tb testing.TB, i servertest.Installation, options ...string) *servertest.Instance {
+func newInstance(tb testing.TB, i servertest.Installation) *servertest.Instance {
 	tb.Helper()
 	instance, err := i.NewInstance(tb.Context())
 	must(tb, err)
 	tb.Cleanup(instance.Remove)
+	return instance
+}
+
+func startInstance(tb testing.TB, i servertest.Installation, options ...string) *servertest.Instance {
+	tb.Helper()
+	return startWithMaster(tb, newInstance(tb, i), options...)
+}
+
+// startWithMaster starts MySQL with a user like RDS's master user, who lacks SUPER and FILE.
+func startWithMaster(tb testing.TB, instance *servertest.Instance, options ...string) *servertest.Instance {
+	tb.Helper()
 	must(tb, instance.Start(tb.Context(), options...))
 	must(tb, instance.Run(tb.Context(), "CREATE USER master IDENTIFIED BY '"+password+"';"+
 		"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER, SHOW DATABASES, LOCK TABLES,"+
 		" EXECUTE, REPLICATION CLIENT, CREATE VIEW, SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER ON *.* TO master"))
 	return instance
+}
+
+func freePort(tb testing.TB) int {
+	tb.Helper()
+	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
+	must(tb, err)
+	must(tb, listener.Close())
+	return listener.Addr().(*net.TCPAddr).Port
 }
 
 func objectsOf(findings upgrade.Findings) []string {

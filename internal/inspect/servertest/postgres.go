@@ -75,12 +75,3 @@ func (c *Cluster) Upgrade(ctx context.Context, to *Cluster) Outcome {
 	output := filepath.Join(to.data(), "pg_upgrade_output.d", "*")
 	return Outcome{err, readLogs(to.Home+"/*.log", to.Home+"/*.txt", output+"/log/*.log", output+"/*.txt")}
 }
-
-// WriteFile puts a file in the data folder, which only the server's user may read.
-func (c *Cluster) WriteFile(name string, content []byte) error {
-	path := filepath.Join(c.data(), name)
-	if err := os.WriteFile(path, content, 0o600); err != nil {
-		return err
-	}
-	return handOver(path)
-}

@@ -76,6 +76,15 @@ func handOver(path string) error {
 
 func (f folder) data() string { return filepath.Join(f.Home, "data") }
 
+// WriteFile puts a file in the data folder, which only the server's user may read.
+func (f folder) WriteFile(name string, content []byte) error {
+	path := filepath.Join(f.data(), name)
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return err
+	}
+	return handOver(path)
+}
+
 func (f folder) program(name string) string { return filepath.Join(f.Dir, "bin", name) }
 
 func (f folder) command(ctx context.Context, program string, args ...string) *exec.Cmd {
