@@ -44,6 +44,16 @@ func Underway(s *upgrade.State, step *upgrade.Step) bool {
 	return m.Upgrading() || m.Awaits(step.To) || company
 }
 
+// NoteSent counts the database as changed if a due step's target has turned pending since an earlier
+// reading. This run's own call may have done that, from an invocation that died or ran twice.
+func NoteSent(s *upgrade.State, before upgrade.Database, now time.Time) {
+	for _, step := range s.Steps(upgrade.UpgradeMember) {
+		if was, _ := before.Member(step.Member.ARN); Due(s, step) && !was.Awaits(step.To) && s.Member(step).Awaits(step.To) {
+			s.MarkChanged(now)
+		}
+	}
+}
+
 // Launch puts a step in flight, and with it those that RDS takes along.
 func Launch(s *upgrade.State, step *upgrade.Step, status upgrade.StepStatus, now time.Time) {
 	for _, each := range append(Along(s, step), step) {

@@ -56,6 +56,18 @@ request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
 		Fault{Kind: ServerError, State: "UpgradePrimary", Call: "Modify"}))
 }
 
+func TestARunOwnsAnUpgradeThatItsDeadLambdaSent(t *testing.T) {
+	for _, kind := range []FaultKind{KillAfter, InvokeTwice} {
+		keepsPromises(t, handWritten(t, `
+clusters: [{id: db, engine: aurora-postgresql, version: "15.10"}]
+behaviour: {pendingSurvivesFailure: true, eventsMissing: true}
+faults: {upgrades: [{count: 1, hidden: true}]}
+happenings: [{onCall: ModifyDBCluster, after: 1m, database: db, queue: {backupRetention: 21}}]
+request: {database: db, targetVersion: "15.12", snapshot: false}`,
+			Fault{Kind: kind, State: "UpgradePrimary", Call: "Modify"}))
+	}
+}
+
 func TestALambdaThatOutlivesItsExecutionLeavesTheReportAlone(t *testing.T) {
 	keepsPromises(t, handWritten(t, `
 instances: [{id: db, engine: mysql, version: "8.0.40"}]

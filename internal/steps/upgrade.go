@@ -25,7 +25,7 @@ func (w *Workflow) UpgradePrimary(ctx context.Context, s *upgrade.State) (upgrad
 }
 
 func (w *Workflow) startDue(ctx context.Context, s *upgrade.State, secondaries bool) (upgrade.Stage, error) {
-	if err := w.refresh(ctx, s); err != nil {
+	if err := w.reread(ctx, s); err != nil {
 		return "", err
 	}
 	for _, step := range s.Steps(upgrade.UpgradeMember) {
@@ -37,6 +37,14 @@ func (w *Workflow) startDue(ctx context.Context, s *upgrade.State, secondaries b
 		return upgrade.ToLogs, nil
 	}
 	return upgrade.ToPoll, nil
+}
+
+// reread is refresh for a handler that sends upgrades.
+func (w *Workflow) reread(ctx context.Context, s *upgrade.State) error {
+	before := s.Database
+	err := w.refresh(ctx, s)
+	progress.NoteSent(s, before, w.Now())
+	return err
 }
 
 // start sends a step's upgrade if the database as just read allows it. No modify call has an
@@ -101,7 +109,7 @@ func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Ste
 		progress.Launch(s, step, upgrade.StepUncertain, sent)
 	case class == rdsclient.Throttled:
 		w.holdBack(s, target.ID, answer)
-	case w.refresh(ctx, s) == nil && progress.Underway(s, step): // refused because it has been accepted before
+	case w.reread(ctx, s) == nil && progress.Underway(s, step): // refused because it has been accepted before
 		progress.Launch(s, step, upgrade.StepWatching, sent)
 	case class == rdsclient.Busy && !progress.Headless(s, step):
 		step.Watch.Refusal = answer
