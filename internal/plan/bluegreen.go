@@ -12,6 +12,8 @@ import (
 // A Deployment is a blue/green deployment as RDS describes it.
 type Deployment struct {
 	ID, Name, Status, Details string
+	// Region is where blue's primary was when it was created.
+	Region string
 	// Source and Target are the ARNs of blue and green, and Members maps the one's parts to the other's.
 	Source, Target string
 	Members        map[string]string

@@ -106,6 +106,11 @@ func (d *draft) checkReplicas() {
 			"Replicas of another engine or account are not upgraded with it: "+strings.Join(db.Outsiders, ", ")+".",
 			"Check that they can follow the new version, and upgrade them first if not.", db.Outsiders...))
 	}
+	if len(db.Greens) > 0 {
+		d.findings.Add(upgrade.Warn(upgrade.GreenKept, db.ID,
+			"An earlier run's green still follows "+db.ID+". It is billed, and RDS may refuse an upgrade in place while it is there.",
+			`Ask for "strategy": "blue-green", which adopts it; or delete its deployment with --delete-target.`, db.Greens...))
+	}
 	hop, major := d.firstMajor()
 	for _, m := range db.Members {
 		switch {

@@ -44,11 +44,13 @@ func Underway(s *upgrade.State, step *upgrade.Step) bool {
 	return m.Upgrading() || m.Awaits(step.To) || company
 }
 
-// NoteSent counts the database as changed if a due step's target has turned pending since an earlier
+// NoteSent counts the database as changed if a due step's member has stirred since an earlier
 // reading. This run's own call may have done that, from an invocation that died or ran twice.
 func NoteSent(s *upgrade.State, before upgrade.Database, now time.Time) {
 	for _, step := range s.Steps(upgrade.UpgradeMember) {
-		if was, _ := before.Member(step.Member.ARN); Due(s, step) && !was.Awaits(step.To) && s.Member(step).Awaits(step.To) {
+		was, _ := before.Member(step.Member.ARN)
+		is := s.Member(step)
+		if Due(s, step) && (is.Awaits(step.To) && !was.Awaits(step.To) || is.Upgrading() && !was.Upgrading() || is.Broken() && !was.Broken()) {
 			s.MarkChanged(now)
 		}
 	}
@@ -83,6 +85,21 @@ func Moved(s *upgrade.State) upgrade.Findings {
 		}
 	}
 	return nil
+}
+
+// Replan sends a run whose database has moved back to planning, once no cluster is ahead of its own
+// instances: a plan goes by the lowest version, and would have moved as soon as it was made.
+func Replan(s *upgrade.State, now time.Time) upgrade.Stage {
+	for _, m := range s.Database.Members {
+		switch {
+		case m.At(m.Version):
+		case Await(s, m.ID, fmt.Sprintf("%s is on %s, and has an instance on %s", m.ID, m.Version, m.Lowest()), now):
+			return upgrade.ToWait
+		default:
+			return upgrade.ToReport
+		}
+	}
+	return upgrade.ToValidate
 }
 
 // Headless reports whether the step takes a cluster without instances while nothing is busy. A

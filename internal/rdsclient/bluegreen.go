@@ -14,22 +14,33 @@ import (
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
-// Deployments lists a region's blue/green deployments.
-func (c *Client) Deployments(ctx context.Context, region string) ([]plan.Deployment, error) {
-	return all(ctx, rds.NewDescribeBlueGreenDeploymentsPaginator(c.in(region), &rds.DescribeBlueGreenDeploymentsInput{}),
-		func(page *rds.DescribeBlueGreenDeploymentsOutput) (list []plan.Deployment) {
-			for _, described := range page.BlueGreenDeployments {
-				list = append(list, deployment(described))
-			}
-			return list
-		})
+// Deployments lists the blue/green deployments wherever a database's primary is, or may have been.
+func (c *Client) Deployments(ctx context.Context, db upgrade.Database) ([]plan.Deployment, error) {
+	regions := []string{db.Region}
+	if db.Kind == upgrade.KindGlobal {
+		regions = db.Regions()
+	}
+	var deployments []plan.Deployment
+	for _, region := range regions {
+		described, err := all(ctx, rds.NewDescribeBlueGreenDeploymentsPaginator(c.in(region), &rds.DescribeBlueGreenDeploymentsInput{}),
+			func(page *rds.DescribeBlueGreenDeploymentsOutput) []types.BlueGreenDeployment {
+				return page.BlueGreenDeployments
+			})
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range described {
+			deployments = append(deployments, deployment(region, d))
+		}
+	}
+	return deployments, nil
 }
 
-func deployment(described types.BlueGreenDeployment) plan.Deployment {
+func deployment(region string, described types.BlueGreenDeployment) plan.Deployment {
 	d := plan.Deployment{
 		ID: aws.ToString(described.BlueGreenDeploymentIdentifier), Name: aws.ToString(described.BlueGreenDeploymentName),
 		Status: aws.ToString(described.Status), Details: aws.ToString(described.StatusDetails),
-		Source: aws.ToString(described.Source), Target: aws.ToString(described.Target), Members: map[string]string{},
+		Source: aws.ToString(described.Source), Target: aws.ToString(described.Target), Members: map[string]string{}, Region: region,
 	}
 	for _, pair := range described.SwitchoverDetails {
 		d.Members[aws.ToString(pair.SourceMember)] = aws.ToString(pair.TargetMember)
@@ -79,11 +90,11 @@ func (c *Client) Unprotect(ctx context.Context, target upgrade.Ref) error {
 
 // greenOf reports whether a listed replica is the green of a blue/green deployment, which RDS lists
 // like any other, and whether that deployment is stepup's.
-func (c *Client) greenOf(ctx context.Context, db upgrade.Ref, source, replica upgrade.Ref) (green, ours bool, err error) {
+func (c *Client) greenOf(ctx context.Context, db upgrade.Database, source, replica upgrade.Ref) (green, ours bool, err error) {
 	if !plan.NamedGreen(replica) {
 		return false, false, nil
 	}
-	deployments, err := c.Deployments(ctx, db.Region)
+	deployments, err := c.Deployments(ctx, db)
 	if err != nil && Classify(err).Passing() {
 		return false, false, err
 	}

@@ -219,11 +219,13 @@ func (c *Client) addReplicas(ctx context.Context, db *upgrade.Database, sources 
 	for _, source := range sources {
 		for _, ref := range source.Traits.Replicas {
 			known := slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return m.Kind == ref.Kind && m.ID == ref.ID && m.Region == ref.Region })
-			green, ours, err := c.greenOf(ctx, db.Ref, source.Ref, ref)
+			green, ours, err := c.greenOf(ctx, *db, source.Ref, ref)
 			switch {
 			case err != nil:
 				return err
-			case known, ours:
+			case known:
+			case ours:
+				db.Greens = append(db.Greens, ref.ID)
 			case green, !sameAccount(source.Ref, ref):
 				db.Outsiders = append(db.Outsiders, cmp.Or(ref.ARN, ref.ID))
 			default:

@@ -112,7 +112,7 @@ func (w *world) rerun() {
 	if w.Case.Scenario.Behaviour.SnapshotsFail {
 		request.Snapshot = new(false)
 	}
-	if w.Case.Scenario.Behaviour.GlobalMinor != "" {
+	if w.Case.Scenario.Behaviour.GlobalMinor != "" && request.Strategy == upgrade.Managed {
 		request.Strategy = ""
 	}
 	for range maxReruns {

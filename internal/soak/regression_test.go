@@ -68,6 +68,18 @@ request: {database: db, targetVersion: "15.12", snapshot: false}`,
 	}
 }
 
+func TestARunOwnsAReplicaThatItsDeadLambdaBroke(t *testing.T) {
+	c := handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", replicas: [{id: near}]}]
+timing: {startLag: 0s}
+behaviour: {pendingClearsAtStart: true}
+faults: {upgrades: [{database: near, outcome: replica-broken}]}
+request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
+		Fault{Kind: KillAfter, State: "UpgradeSecondary", Call: "Modify"})
+	c.Obstacle = "a replica breaks"
+	keepsPromises(t, c)
+}
+
 func TestALambdaThatOutlivesItsExecutionLeavesTheReportAlone(t *testing.T) {
 	keepsPromises(t, handWritten(t, `
 instances: [{id: db, engine: mysql, version: "8.0.40"}]
@@ -107,4 +119,30 @@ request: {database: db, targetVersion: "8.0.40"}`,
 		Fault{Kind: AbortInFlight, State: "ValidateTargetVersion", Call: "Describe"})
 	c.Want = upgrade.Unchanged
 	keepsPromises(t, c)
+}
+
+func TestAClusterAheadOfItsInstancesIsWaitedForBeforeReplanning(t *testing.T) {
+	c := handWritten(t, `
+clusters: [{id: db, engine: aurora-postgresql, version: "15.10"}]
+timing: {snapshot: 1s, startLag: 0s, minor: 1s, instanceLag: 5m}
+happenings: [{onCall: CreateDBClusterSnapshot, after: 2s, database: db, autoMinor: "15.12"}]
+request: {database: db, targetVersion: "15.14"}`)
+	if states := len(play(t, c).Executions[0].States); states > 200 {
+		t.Fatalf("the run went through %d states", states)
+	}
+	keepsPromises(t, c)
+}
+
+func TestAGreenFromBeforeAFailoverIsReplaced(t *testing.T) {
+	const scenario = `
+globalClusters:
+  - id: db
+    engine: aurora-postgresql
+    version: "15.10"
+    members: [{id: east, parameterGroup: logical}, {id: west, region: us-west-2, parameterGroup: logical}]
+clusterParameterGroups: [{name: logical, parameters: {rds.logical_replication: "1"}}]
+happenings: [{onCall: CreateBlueGreenDeployment, after: 1m, database: west, failover: true}]
+request: {database: db, targetVersion: "15.12", strategy: blue-green, snapshot: false}`
+	keepsPromises(t, handWritten(t, scenario))
+	keepsPromises(t, handWritten(t, scenario, Fault{Kind: Vanish, State: "WaitForGreen"}))
 }

@@ -39,14 +39,14 @@ func (w *Workflow) BlueGreen(ctx context.Context, s *upgrade.State) (upgrade.Sta
 
 // deployment finds the run's deployment, which may be an earlier run's.
 func (w *Workflow) deployment(ctx context.Context, s *upgrade.State) (plan.Deployment, bool, error) {
-	deployments, err := w.RDS.Deployments(ctx, s.Database.Region)
+	deployments, err := w.RDS.Deployments(ctx, s.Database)
 	i := slices.IndexFunc(deployments, func(d plan.Deployment) bool { return d.Name == plan.DeploymentName(s.Database, s.Plan) })
 	if i < 0 {
 		return plan.Deployment{}, false, err
 	}
 	if d := deployments[i]; d.Status != "DELETING" {
 		s.Green.Deployment = d.ID
-		noteCreated(s, plan.CreatedDeployment(s.Database.Region, d.ID, true))
+		noteCreated(s, plan.CreatedDeployment(d.Region, d.ID, true))
 	}
 	return deployments[i], true, nil
 }
@@ -60,7 +60,7 @@ func (w *Workflow) advanceGreen(ctx context.Context, s *upgrade.State) (upgrade.
 	if !known && d.Status == "SWITCHOVER_COMPLETED" { // Prepare has just found the database short of the target
 		forgetCreated(s, d.ID)
 		s.Findings.Add(upgrade.Block(upgrade.BlueGreenPrerequisite, s.Database.ID, "The completed deployment "+d.ID+" has the name that this one needs.",
-			"Delete it, which leaves its databases alone: "+plan.CreatedDeployment(s.Database.Region, d.ID, false).Remove))
+			"Delete it, which leaves its databases alone: "+plan.CreatedDeployment(d.Region, d.ID, false).Remove))
 		return upgrade.ToReport, nil
 	}
 	if s.Steps(upgrade.SwitchOver)[0].Status.InFlight() || d.Switched() {
@@ -78,6 +78,8 @@ func (w *Workflow) advanceGreen(ctx context.Context, s *upgrade.State) (upgrade.
 	case d.Status == "DELETING": // an earlier run's, whose name this one needs
 	case !exists:
 		return upgrade.ToWait, w.createDeployment(ctx, s)
+	case d.Region != s.Database.Region:
+		return upgrade.ToWait, w.replaceGreen(ctx, s)
 	case d.Status == "INVALID_CONFIGURATION", d.Status == "PROVISIONING_FAILED", d.Upgrade == "FAILED":
 		w.diagnoseGreen(ctx, s, d, fmt.Sprintf("The blue/green deployment is %s: %s", d.Status, cmp.Or(d.Details, "green's upgrade failed")))
 	case d.Status == "AVAILABLE", d.Status == "SWITCHOVER_FAILED":
@@ -100,6 +102,17 @@ func (w *Workflow) createDeployment(ctx context.Context, s *upgrade.State) error
 	err := w.RDS.CreateDeployment(ctx, s.Database.Ref, plan.DeploymentName(s.Database, s.Plan), change, marks)
 	if err == nil {
 		_, _, err = w.deployment(ctx, s) // so that it is on record if the run is stopped now
+	}
+	return err
+}
+
+// replaceGreen removes a green from before a failover, whose primary is in the wrong region. A new one follows.
+func (w *Workflow) replaceGreen(ctx context.Context, s *upgrade.State) error {
+	s.Waiting = "removing the green from before a failover"
+	err := w.removeGreen(ctx, s)
+	if err == nil {
+		forgetCreated(s, s.Green.Deployment)
+		s.Green.Deployment = ""
 	}
 	return err
 }
@@ -193,7 +206,7 @@ func (w *Workflow) disposeOfGreen(ctx context.Context, s *upgrade.State) bool {
 		return true
 	}
 	s.Waiting = "removing green: " + rdsclient.Explain(err)
-	if (mayClear(err) || errors.Is(err, errProtected)) && w.Now().Sub(s.Green.AbandonedAt) < removalPatience {
+	if mayClear(err) && w.Now().Sub(s.Green.AbandonedAt) < removalPatience {
 		return false
 	}
 	s.Green.Unremovable = rdsclient.Explain(err)
@@ -218,7 +231,7 @@ func (w *Workflow) removeGreen(ctx context.Context, s *upgrade.State) error {
 			return err
 		}
 	}
-	if err = w.RDS.DeleteDeployment(ctx, s.Database.Region, d.ID); err != nil && len(protected) > 0 && rdsclient.Classify(err) == rdsclient.Refused {
+	if err = w.RDS.DeleteDeployment(ctx, d.Region, d.ID); err != nil && len(protected) > 0 && rdsclient.Classify(err) == rdsclient.Refused {
 		return errProtected
 	}
 	return err
@@ -230,6 +243,6 @@ func (w *Workflow) readGreen(ctx context.Context, s *upgrade.State, d plan.Deplo
 	if !ok {
 		return upgrade.Database{}, nil
 	}
-	target.Region = s.Database.Region
+	target.Region = d.Region
 	return w.RDS.Read(ctx, target)
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // Prepare gets a hop ready to begin. It checks the database again, adopts an upgrade that is under
-// way, holds the hop to its gates, and waits for the members to be idle; before the first hop it carries the groups and takes
-// the snapshot.
+// way, holds the hop to its gates, and waits for the members to be idle; before the first hop it
+// carries the groups and takes the snapshot.
 func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
 	before := attachments(s.Database)
 	if err := w.refresh(ctx, s); err != nil {
@@ -28,7 +28,7 @@ func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage
 	}
 	moved := progress.Moved(s)
 	if s.MayReplan() && (len(moved) > 0 || !reflect.DeepEqual(before, attachments(s.Database))) {
-		return upgrade.ToValidate, nil
+		return progress.Replan(s, w.Now()), nil
 	}
 	if s.Findings.Add(moved...); s.Findings.Blocked() {
 		return upgrade.ToReport, nil

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -63,7 +64,9 @@ func (w *Workflow) persevere(ctx context.Context, s *upgrade.State, turn func(co
 	return upgrade.ToWait
 }
 
-func mayClear(err error) bool { return Passing(err) || rdsclient.Classify(err) == rdsclient.Busy }
+func mayClear(err error) bool {
+	return Passing(err) || rdsclient.Classify(err) == rdsclient.Busy || errors.Is(err, errProtected)
+}
 
 func forgetCreated(s *upgrade.State, name string) {
 	s.Created = slices.DeleteFunc(s.Created, func(c upgrade.Created) bool { return c.Name == name })

@@ -20,7 +20,7 @@ const recoveryTime = 10 * time.Minute
 
 func (w *Workflow) switchOver(ctx context.Context, s *upgrade.State, d plan.Deployment) error {
 	sent := w.Now()
-	err := w.RDS.SwitchOver(ctx, s.Database.Region, s.Green.Deployment, s.Request.SwitchoverTimeout())
+	err := w.RDS.SwitchOver(ctx, d.Region, s.Green.Deployment, s.Request.SwitchoverTimeout())
 	if err != nil && rdsclient.Classify(err) != rdsclient.Unanswered {
 		s.Green.AtGates = false // whatever the wait, the gates are asked again after it
 		return w.turnedAway(s, d, err)
@@ -87,7 +87,7 @@ func (w *Workflow) watchSwitchover(ctx context.Context, s *upgrade.State, d plan
 func (w *Workflow) verifySwitchover(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Stage, error) {
 	step := s.Steps(upgrade.SwitchOver)[0]
 	if forgetCreated(s, s.Green.Deployment); d.ID != "" && d.Status != "DELETING" {
-		noteCreated(s, plan.CreatedDeployment(s.Database.Region, d.ID, false))
+		noteCreated(s, plan.CreatedDeployment(d.Region, d.ID, false))
 	}
 
 	renaming := w.Now().Sub(step.FinishedAt) < 10*time.Minute

@@ -46,6 +46,8 @@ type Database struct {
 	Members []Member `json:"members"`
 	// Outsiders are replicas of another engine or account, which are upgraded on their own.
 	Outsiders []string `json:"outsiders,omitempty"`
+	// Greens names the replicas that belong to a blue/green deployment of stepup's.
+	Greens []string `json:"greens,omitempty"`
 	// Tags are those of a global database itself. They are read, never stored.
 	Tags map[string]string `json:"-"`
 }
