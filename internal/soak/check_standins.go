@@ -62,12 +62,12 @@ func checkSwitchover(r *Record, w Write, complain complaint) {
 	if w.Action != "SwitchoverBlueGreenDeployment" || !w.accepted() {
 		return
 	}
-	switch hour := w.Before.At.Hour(); {
+	switch {
 	case w.Cancelled:
 		complain("follows a cancel")
 	case w.By.Request.Approval && !w.Approved:
 		complain("has no approval")
-	case w.By.Request.Window == window && (hour < windowOpens || hour >= windowCloses):
+	case w.By.Request.Window == window && !inWindow(w.Before.At):
 		complain("is at %s, outside its window", w.Before.At.Format(time.TimeOnly))
 	case r.alarmed(w.Before.At) && !w.Stale:
 		complain("is during an alarm")

@@ -156,19 +156,21 @@ func checkRestraint(r *Record, w Write, complain complaint) {
 func checkGates(r *Record, complain complaint) {
 	for _, w := range where(r.Writes, Write.modifiesMember) {
 		begins := len(w.Launched) > 0 && !slices.ContainsFunc(w.Before.Upgrades, func(u simulator.Upgrade) bool { return u.To == w.version() })
-		switch hour := w.Before.At.Hour(); {
+		switch {
 		case w.Cancelled:
 			complain("%s sent %s after it was cancelled", w.By.Name, w.Action)
 		case !begins: // a hop once begun is finished
 		case w.By.Request.Approval && !w.Approved:
 			complain("%s began a hop without approval", w.By.Name)
-		case w.By.Request.Window == window && (hour < windowOpens || hour >= windowCloses):
+		case w.By.Request.Window == window && !inWindow(w.Before.At):
 			complain("%s began a hop at %s, outside its window", w.By.Name, w.Before.At.Format(time.TimeOnly))
 		case r.alarmed(w.Before.At) && !w.Stale:
 			complain("%s began a hop during an alarm", w.By.Name)
 		}
 	}
 }
+
+func inWindow(t time.Time) bool { return t.Hour() >= windowOpens && t.Hour() < windowCloses }
 
 // alarmed reports whether the alarm was raised before a time, and not cleared by then.
 func (r *Record) alarmed(at time.Time) (raised bool) {

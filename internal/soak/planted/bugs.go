@@ -41,8 +41,9 @@ var bugs = []bug{
 	{"primary-too-soon", "the primary starts once its secondaries have started", "order", []edit{
 		{"progress/start.go", "other.Status != upgrade.StepDone", "other.Status == upgrade.StepPlanned"},
 	}},
-	{"failure-retried", "an upgrade that was rolled back is sent again", "started-twice", []edit{
-		{"progress/observe.go", "step.Watch.Began = true\n\t\tstep.End(upgrade.StepFailed, o.now)", "o.release(); step.Watch.After = o.now.Add(Skew)"},
+	{"failure-retried", "an upgrade that was rolled back is given a second try", "started-twice", []edit{
+		{"progress/observe.go", "step.Watch.Began = true\n\t\tstep.End(upgrade.StepFailed, o.now)", `if step.Watch.Watched { step.End(upgrade.StepFailed, o.now); return }
+			o.release(); step.Watch.After = o.now.Add(Skew)`},
 	}},
 	{"logs-unread", "a failure is explained from events alone", "unexplained", []edit{
 		{"steps/attempt.go", "w.download(ctx, a, diagnose.IsUpgradeLog)", ""},
@@ -67,5 +68,15 @@ var bugs = []bug{
 	}},
 	{"lock-left", "a lock is released without clearing its owner", "lock", []edit{
 		{"store/lock.go", "Lease{Database: database,", "Lease{Database: database, Owner: stored.Owner,"},
+	}},
+	{"wrong-snapshots-deleted", "a copy's removal lists the snapshots of its original", "deletion", []edit{
+		{"steps/sweep.go", "snapshots, err := w.RDS.Snapshots(ctx, c.Ref)", "original, _ := upgrade.ParseARN(c.Of); snapshots, err := w.RDS.Snapshots(ctx, original)"},
+		{"steps/sweep.go", "plan.IsSnapshotOfCopy(snapshot.Name) && ", ""},
+	}},
+	{"green-unlisted", "a green that is left behind is missing from the result", "unaccounted", []edit{
+		{"steps/bluegreen.go", "noteCreated(s, plan.CreatedDeployment(d.Region, d.ID, true))", ""},
+	}},
+	{"switchover-ungated", "a green that is ready is switched over without asking the gates", "switchover", []edit{
+		{"steps/bluegreen.go", "g.AtGates = true\n\t\treturn upgrade.ToPrepare, nil", "g.AtGates = true"},
 	}},
 }
