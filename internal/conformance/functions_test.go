@@ -77,6 +77,11 @@ func TestBootstrapsUnderTheEmulator(t *testing.T) {
 		lambda := emulate(t, built["pollstatus"], outage, deployed.PolicyVariable+"=?")
 		fails(t, "pollstatus", lambda.invoke(t, samples["pollstatus"].payload), "Runtime.ExitError", true)
 	})
+	t.Run("throttling", func(t *testing.T) {
+		throttling := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) })
+		lambda := emulate(t, built["prepare"], throttling)
+		fails(t, "prepare", lambda.invoke(t, samples["prepare"].payload), steps.Throttled, true)
+	})
 	t.Run("an approval asked of a cancelled run", func(t *testing.T) {
 		table := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = io.WriteString(w, `{"Item": {"revision": {"S": "1"}, "data": {"S": "{\"formatVersion\": 1, \"value\": \"dana\"}"}}}`)

@@ -146,3 +146,13 @@ request: {database: db, targetVersion: "15.12", strategy: blue-green, snapshot: 
 	keepsPromises(t, handWritten(t, scenario))
 	keepsPromises(t, handWritten(t, scenario, Fault{Kind: Vanish, State: "WaitForGreen"}))
 }
+
+func TestAGreenOfAnOlderBlueIsReplaced(t *testing.T) {
+	c := handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", optionGroup: audit}]
+optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN}]}]
+happenings: [{after: 1h, database: db, autoMinor: "8.0.44"}]
+request: {database: db, targetVersion: "8.4.7", allowMajor: true, strategy: blue-green, snapshot: false}`,
+		Fault{Kind: Vanish, State: "WaitForGreen"})
+	keepsPromises(t, c)
+}

@@ -78,7 +78,7 @@ func (w *Workflow) advanceGreen(ctx context.Context, s *upgrade.State) (upgrade.
 	case d.Status == "DELETING": // an earlier run's, whose name this one needs
 	case !exists:
 		return upgrade.ToWait, w.createDeployment(ctx, s)
-	case d.Region != s.Database.Region:
+	case d.Region != s.Database.Region: // its primary is where blue's was before a failover
 		return upgrade.ToWait, w.replaceGreen(ctx, s)
 	case d.Status == "INVALID_CONFIGURATION", d.Status == "PROVISIONING_FAILED", d.Upgrade == "FAILED":
 		w.diagnoseGreen(ctx, s, d, fmt.Sprintf("The blue/green deployment is %s: %s", d.Status, cmp.Or(d.Details, "green's upgrade failed")))
@@ -106,9 +106,9 @@ func (w *Workflow) createDeployment(ctx context.Context, s *upgrade.State) error
 	return err
 }
 
-// replaceGreen removes a green from before a failover, whose primary is in the wrong region. A new one follows.
+// replaceGreen removes an earlier run's green that no longer fits blue. A new one follows.
 func (w *Workflow) replaceGreen(ctx context.Context, s *upgrade.State) error {
-	s.Waiting = "removing the green from before a failover"
+	s.Waiting = "removing an earlier green that no longer fits"
 	err := w.removeGreen(ctx, s)
 	if err == nil {
 		forgetCreated(s, s.Green.Deployment)
@@ -139,6 +139,10 @@ func (w *Workflow) readyGreen(ctx context.Context, s *upgrade.State, d plan.Depl
 		reached = s.Plan.To
 	} else if taken {
 		reached = hop.To
+	}
+	// A failed upgrade leaves green on blue's version. On any other, it was made from an older blue.
+	if m := green.Primary(); !m.At(reached) && m.Version != s.Plan.From && m.Version != s.Database.Primary().Version && !g.Finished {
+		return upgrade.ToWait, w.replaceGreen(ctx, s)
 	}
 	if unsound := progress.Verify(green.Members, reached); len(unsound) > 0 {
 		w.diagnoseGreen(ctx, s, d, fmt.Sprintf("Green should be replicating on %s, and %s", reached, progress.Standing(green)))
