@@ -3,19 +3,9 @@
 package main
 
 import (
-	"context"
-
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/steps"
 )
 
-type statusChange struct {
-	Detail steps.Closure `json:"detail"`
-}
-
-func main() {
-	workflow := deployed.Fleet(deployed.Workflow())
-	lambda.Start(func(ctx context.Context, event statusChange) error { return workflow.ReportAbort(ctx, event.Detail) })
-}
+func main() { lambda.Start(deployed.OnClosure(deployed.Fleet(deployed.Workflow()).ReportAbort)) }

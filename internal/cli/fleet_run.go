@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/display"
 	"github.com/stepup-rds/stepup/internal/execution"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
@@ -116,7 +117,7 @@ func (a *app) runFleetLocally(ctx context.Context, out *output, runner local.Fle
 			look()
 		}
 	}
-	stop := every(time.Minute, look) // for the heartbeat
+	stop := display.Every(time.Minute, look) // for the heartbeat
 	ending, err := runner.Run(ctx, name, input)
 	stop()
 	look()
@@ -125,23 +126,6 @@ func (a *app) runFleetLocally(ctx context.Context, out *output, runner local.Fle
 		return exitError{exitUnfinished, fmt.Errorf("the fleet ended without a result, so the state of its databases is unknown: %w\nRun the same file again", err)}
 	}
 	return out.finishFleet(ending.Result, plan)
-}
-
-// every calls do at an interval, until stop has returned.
-func every(interval time.Duration, do func()) (stop func()) {
-	done := make(chan struct{})
-	var ticking sync.WaitGroup
-	ticking.Go(func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-time.After(interval):
-				do()
-			}
-		}
-	})
-	return func() { close(done); ticking.Wait() }
 }
 
 // demoFleet runs a scenario whose request is a fleet's file.

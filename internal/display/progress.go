@@ -27,6 +27,8 @@ type Progress struct {
 	told     map[string]upgrade.StepStatus
 	spoke    bool
 	lastTold time.Time
+	// width is that of the longest name so far, so that the column stays put when a stand-in has gone.
+	width int
 	// drawn is the height of the live table on the screen.
 	drawn int
 }
@@ -38,6 +40,12 @@ const heartbeat = 9 * time.Minute
 func (s *Screen) Progress(now func() time.Time) *Progress {
 	p := &Progress{screen: s, now: now, told: map[string]upgrade.StepStatus{}, lastTold: time.Now()}
 	p.state.StartedAt = now() // until the run's own is known
+	p.stop = Every(time.Second, p.tick)
+	return p
+}
+
+// Every calls do at an interval, until stop has returned.
+func Every(interval time.Duration, do func()) (stop func()) {
 	done := make(chan struct{})
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
@@ -45,13 +53,12 @@ func (s *Screen) Progress(now func() time.Time) *Progress {
 			select {
 			case <-done:
 				return
-			case <-time.After(time.Second):
-				p.tick()
+			case <-time.After(interval):
+				do()
 			}
 		}
 	})
-	p.stop = func() { close(done); ticking.Wait() }
-	return p
+	return func() { close(done); ticking.Wait() }
 }
 
 func (p *Progress) tick() {
@@ -102,13 +109,12 @@ func (p *Progress) tell(at time.Time, member string, style lipgloss.Style, text 
 	if text == "" {
 		return
 	}
-	width := 0
 	for _, m := range p.state.Database.Members {
-		width = max(width, len(m.ID))
+		p.width = max(p.width, len(m.ID))
 	}
 	p.erase()
 	s := p.screen
-	lead := "  " + s.paint(faint, elapsed(cmp.Or(at, p.now()).Sub(p.state.StartedAt))) + "  " + s.paint(bold, fmt.Sprintf("%-*s", width, member)) + "  "
+	lead := "  " + s.paint(faint, elapsed(cmp.Or(at, p.now()).Sub(p.state.StartedAt))) + "  " + s.paint(bold, fmt.Sprintf("%-*s", p.width, member)) + "  "
 	if member == "" { // it may hold a command to copy
 		s.print(lead, s.paint(style, text))
 	} else {

@@ -62,7 +62,7 @@ func checkSuccess(r *Record, e *Execution, complain complaint) {
 
 // checkFailure holds the other outcomes to the design's table.
 func checkFailure(r *Record, e *Execution, complain complaint) {
-	modified := slices.ContainsFunc(r.writesBy(e), Write.modifiesMember)
+	modified := slices.ContainsFunc(r.writesBy(e), func(w Write) bool { return w.modifiesMember() && !r.invisible(w) })
 	switch e.Outcome() {
 	case upgrade.Refused:
 		if modified {
@@ -87,6 +87,15 @@ func checkFailure(r *Record, e *Execution, complain complaint) {
 		checkUnfinished(r, e, complain)
 	default:
 	}
+}
+
+// invisible reports whether nothing could show an execution that it had sent an upgrade: a twin of
+// its invocation got the reply, and to the end the cluster read as available with nothing pending.
+func (r *Record) invisible(w Write) bool {
+	db, _ := w.subject()
+	last, _ := w.By.After.database(db.ID)
+	return w.By.met(InvokeAgain, InvokeTwice) && db.Kind == simulator.KindCluster && r.Case.Scenario.Behaviour.ClustersHidePending &&
+		last.Status == "available" && last.Version == db.Version && w.By.After.atWork()
 }
 
 // leftBehind says how an execution has left a member other than it began; nothing if it has not.
