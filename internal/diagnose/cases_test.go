@@ -164,6 +164,7 @@ func TestDisguisedFiles(t *testing.T) {
 	disguises := map[string]func(string) string{
 		"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
 		"BOM":              func(s string) string { return "\uFEFF" + s },
+		"no-break spaces":  func(s string) string { return strings.ReplaceAll(s, " ", "\u00a0") },
 		"UTF-16LE":         utf16(unicode.LittleEndian, unicode.UseBOM),
 		"UTF-16BE":         utf16(unicode.BigEndian, unicode.UseBOM),
 		"UTF-16 unmarked":  utf16(unicode.LittleEndian, unicode.IgnoreBOM),

@@ -17,6 +17,9 @@ const (
 	sniffSize  = 4 << 10
 )
 
+// noBreakSpace stands for a space in a log that was copied from a web page.
+var noBreakSpace = []byte("\u00a0")
+
 // A lineSink receives a file's text. The slices are valid only during the call.
 type lineSink interface {
 	line(text []byte)
@@ -37,6 +40,9 @@ func readLines(r io.Reader, sink lineSink) error {
 		if len(piece) > 0 {
 			for n := len(piece); n > 0 && (piece[n-1] == '\n' || piece[n-1] == '\r'); n-- {
 				piece = piece[:n-1]
+			}
+			if bytes.Contains(piece, noBreakSpace) {
+				piece = bytes.ReplaceAll(piece, noBreakSpace, []byte{' '})
 			}
 			blank = blank && len(bytes.TrimSpace(piece)) == 0
 			if midLine {
