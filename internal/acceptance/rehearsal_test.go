@@ -138,7 +138,7 @@ func TestRehearsal(t *testing.T) {
 		},
 		"no room for a copy": {
 			account: aurora + "quotas: {DBInstances: {max: 2}}", request: first, outcome: upgrade.Refused,
-			findings: list("blocker rds-refused InstanceQuotaExceeded"), then: tidy(),
+			findings: list("warning quota-reached DBInstances", "blocker rds-refused InstanceQuotaExceeded"), then: tidy(),
 		},
 		"no room for a copy of a database without backups": {
 			account: instance("backupRetention: 0") + "quotas: {DBInstances: {max: 1}}", request: first, outcome: upgrade.Refused, then: tidy(),

@@ -101,54 +101,6 @@ func (d *draft) checkStorage() {
 	}
 }
 
-func (d *draft) checkQuotas() {
-	type need struct{ region, quota, what string }
-	needs := map[need]int64{}
-	var order []need
-	count := func(n need) {
-		if needs[n]++; needs[n] == 1 {
-			order = append(order, n)
-		}
-	}
-	if primary := d.Database.Primary(); d.Request.WantsSnapshot() && primary.Kind == upgrade.KindCluster {
-		count(need{primary.Region, "ManualClusterSnapshots", "manual cluster snapshots"})
-	} else if d.Request.WantsSnapshot() {
-		count(need{primary.Region, "ManualSnapshots", "manual snapshots"})
-	}
-	quotaOf := map[upgrade.GroupKind]string{
-		upgrade.ClusterParameters: "DBClusterParameterGroups", upgrade.InstanceParameters: "DBParameterGroups", upgrade.Options: "OptionGroups",
-	}
-	exists := map[upgrade.Group]bool{}
-	for _, ledger := range d.Ledgers {
-		exists[ledger.Group] = true
-	}
-	for _, hop := range d.Hops {
-		for _, a := range hop.Groups {
-			if a.Source != "" && !exists[a.Group] {
-				exists[a.Group] = true
-				count(need{a.Group.Region, quotaOf[a.Group.Kind], noun(a.Group.Kind) + "s"})
-			}
-		}
-	}
-	for _, n := range order {
-		if quota, read := d.Quotas[n.region][n.quota]; read && quota.Used+needs[n] > quota.Max {
-			finding := upgrade.Block(upgrade.QuotaReached, d.Database.ID,
-				fmt.Sprintf("The account has %d of its %d %s in %s, and the upgrade needs %d more.", quota.Used, quota.Max, n.what, n.region, needs[n]),
-				"Delete some that are no longer needed, or raise the quota in Service Quotas.", n.quota)
-			if strings.HasPrefix(n.quota, "Manual") && d.underWay() { // the snapshot may be among those counted
-				finding.Severity = upgrade.Warning
-			}
-			d.findings.Add(finding)
-		}
-	}
-}
-
-// underWay reports whether some member has a head start on the route.
-func (d *draft) underWay() bool {
-	return d.Request.PlanID != "" && parseID(d.Request.PlanID).route != parseID(d.ID).route ||
-		slices.ContainsFunc(d.Database.Members, func(m upgrade.Member) bool { return m.Version != d.From || m.Upgrading() || m.Awaits(d.Hops[0].To) })
-}
-
 func (d *draft) checkMaintenance() {
 	for _, action := range d.Maintenance {
 		summary := fmt.Sprintf("RDS has maintenance pending for %s: %s", action.Resource, action.Action)

@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// A demand is for one more of something that a quota counts.
+type demand struct {
+	region, quota, what string
+	// mayExist is set if the thing may have been made already, and so be among those counted.
+	mayExist bool
+}
+
+func (d *draft) checkQuotas() {
+	demands := slices.Concat(d.snapshotDemands(), d.groupDemands(), d.standInDemands())
+	counts := map[demand]int64{}
+	for _, n := range demands {
+		counts[n]++
+	}
+	for i, n := range demands {
+		quota, read := d.Quotas[n.region][n.quota]
+		if !read || quota.Used+counts[n] <= quota.Max || slices.Contains(demands[:i], n) {
+			continue
+		}
+		finding := upgrade.Block(upgrade.QuotaReached, d.Database.ID,
+			fmt.Sprintf("The account has %d of its %d %s in %s, and the upgrade needs %d more.", quota.Used, quota.Max, n.what, n.region, counts[n]),
+			"Delete some that are no longer needed, or raise the quota in Service Quotas.", n.quota)
+		if n.mayExist {
+			finding.Severity = upgrade.Warning
+		}
+		d.findings.Add(finding)
+	}
+}
+
+func (d *draft) snapshotDemands() []demand {
+	switch primary := d.Database.Primary(); {
+	case !d.Request.WantsSnapshot():
+		return nil
+	case primary.Kind == upgrade.KindCluster:
+		return []demand{{primary.Region, "ManualClusterSnapshots", "manual cluster snapshots", d.underWay()}}
+	default:
+		return []demand{{primary.Region, "ManualSnapshots", "manual snapshots", d.underWay()}}
+	}
+}
+
+// underWay reports whether some member has a head start on the route.
+func (d *draft) underWay() bool {
+	return d.Request.PlanID != "" && parseID(d.Request.PlanID).route != parseID(d.ID).route ||
+		slices.ContainsFunc(d.Database.Members, func(m upgrade.Member) bool { return m.Version != d.From || m.Upgrading() || m.Awaits(d.Hops[0].To) })
+}
+
+func (d *draft) groupDemands() (demands []demand) {
+	quotaOf := map[upgrade.GroupKind]string{
+		upgrade.ClusterParameters: "DBClusterParameterGroups", upgrade.InstanceParameters: "DBParameterGroups", upgrade.Options: "OptionGroups",
+	}
+	exists := map[upgrade.Group]bool{}
+	for _, ledger := range d.Ledgers {
+		exists[ledger.Group] = true
+	}
+	for _, hop := range d.Hops {
+		for _, a := range hop.Groups {
+			if a.Source != "" && !exists[a.Group] {
+				exists[a.Group] = true
+				demands = append(demands, demand{a.Group.Region, quotaOf[a.Group.Kind], noun(a.Group.Kind) + "s", false})
+			}
+		}
+	}
+	return demands
+}
+
+// standInDemands counts green, which mirrors every node, or else a rehearsal's copy of the primary and its writer.
+func (d *draft) standInDemands() (demands []demand) {
+	nodes := d.Database.Nodes()
+	if primary := d.Database.Primary(); !d.blueGreen() {
+		writer, _ := primary.LogHost()
+		nodes = slices.DeleteFunc(nodes, func(n upgrade.Node) bool { return d.Request.Rehearse == "" || n.Ref != primary.Ref && n.Ref != writer })
+	}
+	for _, n := range nodes {
+		if n.Kind == upgrade.KindCluster {
+			demands = append(demands, demand{n.Region, "DBClusters", "clusters", true})
+		} else if n.Kind == upgrade.KindInstance {
+			demands = append(demands, demand{n.Region, "DBInstances", "instances", true})
+		}
+	}
+	return demands
+}
