@@ -59,7 +59,7 @@ func (d *draft) checkAhead() {
 
 func (d *draft) checkStranded() {
 	for _, m := range d.Database.Members {
-		if stranded(d.Database, m) && (len(d.Hops) == 0 || !d.Request.Abandons(m)) {
+		if stranded(d.Database, m) && (len(d.Steps) == 0 || !d.Request.Abandons(m)) {
 			d.findings.Add(BrokenReplica(m))
 		}
 	}

@@ -33,10 +33,12 @@ func Verify(members []upgrade.Member, target string) upgrade.Findings {
 
 // Judge returns the outcome of a run that has stopped, and adds the findings that its ending calls for.
 func Judge(s *upgrade.State) upgrade.Outcome {
-	if s.Completed && len(s.Plan.Hops) > 0 {
-		s.Findings.Add(Verify(s.Database.Members, s.Plan.To)...)
-	}
 	if s.Completed {
+		target := s.Plan.To
+		if len(s.Plan.Hops) == 0 { // only groups were owed
+			target = s.Plan.From
+		}
+		s.Findings.Add(Verify(s.Database.Members, target)...)
 		noteAnalysis(s)
 	}
 	if !s.Findings.Blocked() {

@@ -156,3 +156,12 @@ request: {database: db, targetVersion: "8.4.7", allowMajor: true, strategy: blue
 		Fault{Kind: Vanish, State: "WaitForGreen"})
 	keepsPromises(t, c)
 }
+
+func TestAnAbandonedReplicaDoesNotHoldUpTheGroupsThatAreOwed(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances:
+  - {id: db, engine: postgres, version: "15.10", replicas: [{id: near, parameterGroup: own}, {id: far, region: us-west-2}]}
+parameterGroups: [{name: own, parameters: {work_mem: "4096"}}]
+request: {database: db, targetVersion: "16.8", allowMajor: true, abandonReplicas: [far], snapshot: false}`,
+		Fault{Kind: Abort, State: "CheckUpgradeLogs"}))
+}
