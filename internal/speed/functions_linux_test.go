@@ -2,6 +2,7 @@ package speed
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -66,6 +67,9 @@ func peakAtWork(b *testing.B, dir string, scenario simulator.Scenario) float64 {
 			if warm[name] == nil {
 				warm[name] = start(b, build(b, dir, "functions/"+programName(name)), aws.URL, world.Workflow.RDS.Config().Region)
 			}
+			if name == "RestoreSettings" {
+				event = backdated(event)
+			}
 			return warm[name].invoke(ctx, event)
 		}
 	}
@@ -76,6 +80,17 @@ func peakAtWork(b *testing.B, dir string, scenario simulator.Scenario) float64 {
 		peak = max(peak, f.stop())
 	}
 	return peak
+}
+
+// backdated moves a state's repairs into the past by its last wait. A function times them by the real
+// clock, on which that wait took no time.
+func backdated(event []byte) []byte {
+	var s upgrade.State
+	must(0, json.Unmarshal(event, &s))
+	for repair, at := range s.Acted {
+		s.Acted[repair] = at.Add(-time.Duration(s.WaitSeconds) * time.Second)
+	}
+	return must(json.Marshal(s))
 }
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)
