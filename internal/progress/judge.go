@@ -71,7 +71,9 @@ func unknown(s *upgrade.State) bool {
 	sending := s.Next == upgrade.ToSecondary || s.Next == upgrade.ToPrimary
 	underWay := slices.ContainsFunc(s.Steps(upgrade.UpgradeMember), func(step *upgrade.Step) bool {
 		m := s.Member(step) // the state that a crash leaves may be older than this reading
-		return step.Status == upgrade.StepPlanned && (m.Upgrading() || m.Awaits(step.To) || m.Version == step.To)
+		// Once a hop may send, a dead invocation's call could be what keeps a member busy.
+		unexplained := s.Prepared && (!m.Idle() || step.Watch.Refusal != "")
+		return step.Status == upgrade.StepPlanned && (unexplained || m.Upgrading() || m.Awaits(step.To) || m.Version == step.To)
 	})
 	switching := slices.ContainsFunc(s.Steps(upgrade.SwitchOver), func(step *upgrade.Step) bool {
 		return step.Status.InFlight() || s.Crash != nil && s.Green != nil && s.Green.AtGates && s.PausedAt.IsZero()

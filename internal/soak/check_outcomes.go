@@ -89,13 +89,15 @@ func checkFailure(r *Record, e *Execution, complain complaint) {
 	}
 }
 
-// invisible reports whether nothing could show an execution that it had sent an upgrade: a twin of
-// its invocation got the reply, and to the end the cluster read as available with nothing pending.
+// invisible reports whether nothing could show a cancelled execution that it had sent an upgrade: the
+// reply went to a dead or doubled invocation, and RDS gave no pending version, known status or event.
 func (r *Record) invisible(w Write) bool {
+	b := r.Case.Scenario.Behaviour
 	db, _ := w.subject()
 	last, _ := w.By.After.database(db.ID)
-	return w.By.met(InvokeAgain, InvokeTwice) && db.Kind == simulator.KindCluster && r.Case.Scenario.Behaviour.ClustersHidePending &&
-		last.Status == "available" && last.Version == db.Version && w.By.After.atWork()
+	unannounced := last.Status == "available" || last.Status == b.UpgradingStatus && (b.EventsMissing || b.EventDelay > 0)
+	return w.By.met(Cancel) && !w.By.Stopped && w.By.met(KillBefore, KillAfter, InvokeAgain, InvokeTwice) &&
+		db.Kind == simulator.KindCluster && b.ClustersHidePending && unannounced && last.Version == db.Version
 }
 
 // leftBehind says how an execution has left a member other than it began; nothing if it has not.

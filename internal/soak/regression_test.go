@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stepup-rds/stepup/internal/simulator"
@@ -164,4 +165,15 @@ instances:
 parameterGroups: [{name: own, parameters: {work_mem: "4096"}}]
 request: {database: db, targetVersion: "16.8", allowMajor: true, abandonReplicas: [far], snapshot: false}`,
 		Fault{Kind: Abort, State: "CheckUpgradeLogs"}))
+}
+
+func TestAnUpgradeUnderAnUnknownStatusIsNotTakenForSomeoneElsesWork(t *testing.T) {
+	const scenario = `
+clusters: [{id: db, engine: aurora-postgresql, version: "15.10"}]
+timing: {startLag: 0s}
+behaviour: {clustersHidePending: true, upgradingStatus: a-new-status, eventsMissing: %t}
+request: {database: db, targetVersion: "15.12", snapshot: false}`
+	killed := Fault{Kind: KillAfter, State: "UpgradePrimary", Call: "Modify"}
+	keepsPromises(t, handWritten(t, fmt.Sprintf(scenario, true), killed, Fault{Kind: Abort, State: "WaitForRDS"}))
+	keepsPromises(t, handWritten(t, fmt.Sprintf(scenario, false), killed, Fault{Kind: Cancel, State: "PollStatus", Call: "store"}))
 }

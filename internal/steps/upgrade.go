@@ -51,7 +51,8 @@ func (w *Workflow) reread(ctx context.Context, s *upgrade.State) error {
 // idempotency token, and this handler may be running for the second time, so any sign of an
 // attempt is watched rather than repeated.
 func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.Step) {
-	if progress.Underway(s, step) {
+	// Under a status that is new to us, only RDS's events can tell an upgrade from other work.
+	if progress.Underway(s, step) || !s.Member(step).Idle() && !step.Watch.Watched && w.evidence(ctx, s, step).Began {
 		progress.Launch(s, step, upgrade.StepWatching, w.Now())
 		return
 	}
