@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -76,9 +77,15 @@ func (r *RDS) applyPending(db *database, setOff []string) {
 	db.class, db.storage = cmp.Or(p.Class, db.class), cmp.Or(p.Storage, db.storage)
 	db.backupRetention = *cmp.Or(p.BackupRetention, &db.backupRetention)
 	db.multiAZ = *cmp.Or(p.MultiAZ, &db.multiAZ)
-	switch {
+	switch to := r.catalogue.describe(db.engine, cmp.Or(p.Version, db.version)); {
+	case db.global != nil && to.Major != r.versionOf(db).Major: // no member takes a major by itself
+		if slices.ContainsFunc(db.global.members, func(m *database) bool { return m.attempt != nil }) {
+			db.pending.Version = p.Version
+		} else {
+			r.launchGlobal(db.global, to, r.scenario.Timing.startLag(), nil)
+		}
 	case p.Version != "" && p.Version != db.version:
-		a := r.launch(db, r.catalogue.describe(db.engine, p.Version), db.pendingGroups, r.scenario.Timing.startLag())
+		a := r.launch(db, to, db.pendingGroups, r.scenario.Timing.startLag())
 		a.record.SetOff = where(setOff, func(name string) bool { return name != "EngineVersion" })
 	case p != (Pending{}):
 		r.hold(db, "modifying", r.modifyTime())
