@@ -2,6 +2,7 @@ package soak
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stepup-rds/stepup/internal/simulator"
@@ -176,4 +177,14 @@ request: {database: db, targetVersion: "15.12", snapshot: false}`
 	killed := Fault{Kind: KillAfter, State: "UpgradePrimary", Call: "Modify"}
 	keepsPromises(t, handWritten(t, fmt.Sprintf(scenario, true), killed, Fault{Kind: Abort, State: "WaitForRDS"}))
 	keepsPromises(t, handWritten(t, fmt.Sprintf(scenario, false), killed, Fault{Kind: Cancel, State: "PollStatus", Call: "store"}))
+}
+
+func TestAGlobalRollbackIsExplainedByTheRegionThatKnowsWhy(t *testing.T) {
+	c := handWritten(t, `
+globalClusters: [{id: db, engine: aurora-postgresql, version: "15.10", members: [{id: east}, {id: west, region: us-west-2}]}]
+request: {database: db, targetVersion: "16.8", allowMajor: true, snapshot: false}`)
+	c.Scenario.Faults.Upgrades = []simulator.UpgradeFault{{Database: "west", Count: 1, Logs: []simulator.LogFile{precheckLog}}}
+	if got := play(t, c).Executions[0].Result.Brief().Blockers; !slices.Equal(got, []upgrade.Code{precheckCause}) {
+		t.Errorf("the blockers are %v", got)
+	}
 }

@@ -38,7 +38,7 @@ func (w *Workflow) CheckUpgradeLogs(ctx context.Context, s *upgrade.State) (upgr
 			findings.Add(explain(a, m, step)...)
 		}
 	}
-	s.Findings.Add(findings...)
+	s.Findings.Add(withoutEchoes(s, findings)...)
 	if s.Waiting = ""; !s.Findings.Blocked() {
 		s.Findings.Add(progress.Verify(plan.Kept(s.Database, s.Plan), s.CurrentHop().To)...)
 	}
@@ -51,6 +51,18 @@ func (w *Workflow) CheckUpgradeLogs(ctx context.Context, s *upgrade.State) (upgr
 	default:
 		return w.endHop(ctx, s), nil
 	}
+}
+
+// withoutEchoes leaves out the unexplained rollbacks of a global call, if one region's record has the
+// cause: all regions succeed or none.
+func withoutEchoes(s *upgrade.State, findings upgrade.Findings) upgrade.Findings {
+	asOne := slices.ContainsFunc(s.Steps(upgrade.UpgradeMember), func(step *upgrade.Step) bool { return step.Call == upgrade.ModifyGlobalCluster })
+	if !asOne || !slices.ContainsFunc(findings.Blockers(), func(f upgrade.Finding) bool { return f.Source != "" && f.Code != upgrade.UpgradeRolledBack }) {
+		return findings
+	}
+	return slices.DeleteFunc(findings, func(f upgrade.Finding) bool {
+		return f.Source == "" && (f.Code == upgrade.UpgradeRolledBack || f.Code == upgrade.NoUpgradeLog)
+	})
 }
 
 // dig reads MySQL's error log after a failure that no upgrade log names a cause for.
