@@ -161,7 +161,7 @@ func checkExplanation(r *Record, e *Execution, complain complaint) {
 				return e.After.Upgrades[i].Resource == f.Database && e.After.Upgrades[i].Outcome == simulator.RolledBack
 			})
 		})
-		if own && slices.Contains(f.Logs, precheckLog) && !r.disturbed(e) && !e.Result.Findings.Has(precheckCause) {
+		if db, _ := e.After.database(f.Database); own && !e.After.headless(db) && slices.Contains(f.Logs, precheckLog) && !r.disturbed(e) && !e.Result.Findings.Has(precheckCause) {
 			complain("does not name %s, which is in the log of %s", precheckCause, f.Database)
 		}
 	}

@@ -96,9 +96,7 @@ func checkFutility(r *Record, complain complaint) {
 // hopeless reports whether the call was refused for what it asks, or for want of an instance: waiting mends neither.
 func (w Write) hopeless() bool {
 	db, _ := w.subject()
-	headless := db.Kind == simulator.KindCluster &&
-		!slices.ContainsFunc(w.Before.Databases, func(other simulator.DatabaseState) bool { return other.Parent == db.ID })
-	return strings.HasPrefix(w.ErrorCode, "InvalidParameter") || !w.accepted() && headless && w.version() != "" && !w.Before.atWork()
+	return strings.HasPrefix(w.ErrorCode, "InvalidParameter") || !w.accepted() && w.Before.headless(db) && w.version() != "" && !w.Before.atWork()
 }
 
 // checkSnapshots demands a finished snapshot before any upgrade, and only one for an upgrade and the runs that resume it.

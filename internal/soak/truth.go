@@ -67,6 +67,11 @@ func (t Truth) group(kind simulator.Kind, region, name string) simulator.GroupSt
 	return simulator.GroupState{}
 }
 
+// headless reports whether a database is a cluster without instances, and so without logs.
+func (t Truth) headless(db simulator.DatabaseState) bool {
+	return db.Kind == simulator.KindCluster && !slices.ContainsFunc(t.Databases, func(other simulator.DatabaseState) bool { return other.Parent == db.ID })
+}
+
 func (t Truth) atWork() bool { return slices.ContainsFunc(t.Upgrades, running) }
 
 func running(u simulator.Upgrade) bool { return u.Outcome == simulator.Running }

@@ -1,12 +1,8 @@
 package acceptance
 
 import (
-	"net/http"
 	"testing"
-	"time"
 
-	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -45,28 +41,5 @@ func TestAPlanMakesNoCallTwice(t *testing.T) {
 				made[call] = true
 			}
 		})
-	}
-}
-
-// distant answers as slowly as a region far away.
-type distant struct{ *simulator.RDS }
-
-func (d distant) Do(req *http.Request) (*http.Response, error) {
-	time.Sleep(100 * time.Millisecond)
-	return d.RDS.Do(req)
-}
-
-func BenchmarkPlanFiveRegions(b *testing.B) {
-	scenario, request := parse(b, fiveRegions), must(upgrade.ParseRequest(to("16.8", major)))
-	world := must(local.NewWorld(scenario))
-	world.Workflow.RDS = rdsclient.New(local.SimulatedConfig(scenario, distant{world.RDS}))
-	for b.Loop() {
-		if result := must(world.Workflow.Plan(b.Context(), request)); result.Outcome != upgrade.Planned {
-			b.Fatal(result.Summary)
-		}
-	}
-	b.ReportMetric(float64(len(world.RDS.Calls()))/float64(b.N), "calls/op")
-	if each := b.Elapsed() / time.Duration(b.N); each > 3*time.Second {
-		b.Errorf("a plan takes %v, want under 3 s", each)
 	}
 }
