@@ -44,6 +44,13 @@ func Underway(s *upgrade.State, step *upgrade.Step) bool {
 	return m.Upgrading() || m.Awaits(step.To) || company
 }
 
+// MayHaveRepeated reports whether a refusal is worth watching once, as perhaps that of a repeat: the
+// member has just turned busy, or holds a queued target, which looks the same once it has been applied.
+func MayHaveRepeated(s *upgrade.State, step *upgrade.Step) bool {
+	m := s.Member(step)
+	return !step.Watch.Rewatched && (!m.Idle() || step.Watch.Watched && m.Awaits(step.To))
+}
+
 // NoteSent counts the database as changed if a due step's member has stirred since an earlier
 // reading. This run's own call may have done that, from an invocation that died or ran twice.
 func NoteSent(s *upgrade.State, before upgrade.Database, now time.Time) {

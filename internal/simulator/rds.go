@@ -42,10 +42,10 @@ type RDS struct {
 	// serials counts the resources that have had an id.
 	serials int
 
-	calls            []Call
-	upgrades         []*Upgrade
-	deletions        []Deletion
-	switchoversTried int
+	calls                               []Call
+	upgrades                            []*Upgrade
+	deletions                           []Deletion
+	switchoversTried, switchoversUndone int
 	// The counters run parallel to the scenario's lists of faults.
 	callFaultsSeen    []int
 	upgradeFaultsUsed []int

@@ -196,6 +196,12 @@ func (r *RDS) Deletions() []Deletion {
 	return slices.Clone(r.deletions)
 }
 
+// SwitchoversUndone counts the switchovers that have timed out.
+func (r *RDS) SwitchoversUndone() int {
+	defer r.lock()()
+	return r.switchoversUndone
+}
+
 // Deployments returns every blue/green deployment as it is now.
 func (r *RDS) Deployments() []DeploymentState {
 	defer r.lock()()

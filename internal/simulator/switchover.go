@@ -57,6 +57,7 @@ func (r *RDS) checkSwitchover(d *deployment) error {
 }
 
 func (r *RDS) cancelSwitchover(d *deployment) {
+	r.switchoversUndone++
 	d.status = pick(r.switches.AfterTimeout == failedRetryable || r.switches.AfterTimeout == failedForGood, switchoverFailed, deploymentAvailable)
 	if d.status == switchoverFailed {
 		d.details = "The switchover timed out."

@@ -77,7 +77,7 @@ func checkFailure(r *Record, e *Execution, complain complaint) {
 		}
 	case upgrade.Failed:
 		// An upgrade that failed just before the start may still show as pending, or its events may be late.
-		if !slices.ContainsFunc(e.After.Upgrades, miscarried) && !r.greenMiscarried(e) {
+		if !slices.ContainsFunc(e.After.Upgrades, miscarried) && !e.greenMiscarried() {
 			complain("ended failed, but no upgrade has failed")
 		}
 		if left := r.leftBehind(e); left != "" {

@@ -85,7 +85,7 @@ func (w Write) forStandIn() bool {
 	return isOfCopy(w.Params.Encode()) || strings.Contains(w.Action, "BlueGreen")
 }
 
-// greenMiscarried reports whether RDS failed a green or undid a switchover during an execution.
-func (r *Record) greenMiscarried(e *Execution) bool {
-	return e.Request.Strategy == upgrade.BlueGreen && (r.Case.Scenario.Faults.SwitchoverTimeouts > 0 || slices.ContainsFunc(e.After.StandInUpgrades, miscarried))
+// greenMiscarried reports whether RDS failed a green or undid a switchover by the end of an execution.
+func (e *Execution) greenMiscarried() bool {
+	return e.Request.Strategy == upgrade.BlueGreen && (e.After.SwitchoversUndone > 0 || slices.ContainsFunc(e.After.StandInUpgrades, miscarried))
 }

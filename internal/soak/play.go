@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/datafile"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/simulator"
@@ -120,9 +121,12 @@ func (w *world) rerun() {
 		if slices.ContainsFunc(w.rds.Databases(), hasQueuedChange) {
 			w.sleep(week)
 		}
+		if w.rds.SwitchoversUndone() > w.Case.Scenario.Faults.SwitchoverTimeouts { // green was too far behind
+			request.MaxOutage = new(datafile.Duration(time.Hour))
+		}
 		e := w.execute(request)
 		w.noteHappenings()
-		mishap := slices.ContainsFunc(slices.Concat(e.upgrades(), e.After.StandInUpgrades), miscarried) || w.greenMiscarried(e)
+		mishap := slices.ContainsFunc(slices.Concat(e.upgrades(), e.After.StandInUpgrades), miscarried) || e.greenMiscarried()
 		// One that began too late in its window for the snapshot is refused, and the next waits for a whole window.
 		mishap = mishap || request.Window == window && inWindow(e.Before.At) && !inWindow(e.After.At)
 		if e.Outcome().Succeeded() || w.Case.Obstacle != "" || !w.meddledWith(e) && !mishap {

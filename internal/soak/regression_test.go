@@ -29,6 +29,11 @@ func handWritten(t *testing.T, scenario string, faults ...Fault) Case {
 // keepsPromises fails the test on any violation, or if a fault that it relies on has not struck.
 func keepsPromises(t *testing.T, c Case) {
 	t.Helper()
+	if c.Seed < 5 && slices.ContainsFunc(c.Faults, func(f Fault) bool { return f.Kind == InvokeTwice }) {
+		next := c // the seed decides which twin is first
+		next.Seed++
+		keepsPromises(t, next)
+	}
 	r := play(t, c)
 	for _, f := range c.Faults {
 		if !r.Executions[0].met(f.Kind) {
@@ -38,7 +43,7 @@ func keepsPromises(t *testing.T, c Case) {
 	for _, v := range Check(r) {
 		t.Error(v)
 	}
-	if t.Failed() {
+	if len(Check(r)) > 0 {
 		r.Trace = where(r.Trace, func(l Line) bool { return !l.Read })
 		t.Log(r)
 	}
@@ -187,4 +192,13 @@ request: {database: db, targetVersion: "16.8", allowMajor: true, snapshot: false
 	if got := play(t, c).Executions[0].Result.Brief().Blockers; !slices.Equal(got, []upgrade.Code{precheckCause}) {
 		t.Errorf("the blockers are %v", got)
 	}
+}
+
+func TestARefusalByAMemberThatHasJustTurnedBusyIsWatched(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40"}]
+timing: {startLag: 0s}
+behaviour: {pendingClearsAtStart: true, upgradingStatus: a-new-status, eventsMissing: true}
+request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
+		Fault{Kind: InvokeTwice, State: "UpgradePrimary"}))
 }

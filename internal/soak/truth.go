@@ -20,15 +20,16 @@ type Truth struct {
 	Groups    []simulator.GroupState
 
 	// The fields above are production's. Copies and greens are kept apart, and old blue is in neither.
-	StandIns        []simulator.DatabaseState
-	StandInUpgrades []simulator.Upgrade
-	CopySnapshots   []simulator.SnapshotState
-	Deployments     []simulator.DeploymentState
-	Deletions       []simulator.Deletion
+	StandIns          []simulator.DatabaseState
+	StandInUpgrades   []simulator.Upgrade
+	CopySnapshots     []simulator.SnapshotState
+	Deployments       []simulator.DeploymentState
+	Deletions         []simulator.Deletion
+	SwitchoversUndone int
 }
 
 func truthOf(rds *simulator.RDS, now time.Time) Truth {
-	t := Truth{At: now, Groups: rds.Groups(), Deployments: rds.Deployments(), Deletions: rds.Deletions()}
+	t := Truth{At: now, Groups: rds.Groups(), Deployments: rds.Deployments(), Deletions: rds.Deletions(), SwitchoversUndone: rds.SwitchoversUndone()}
 	t.StandIns, t.Databases = split(rds.Databases(), func(db simulator.DatabaseState) bool { return db.CreatedBy != "" && !db.Promoted })
 	t.Databases = where(t.Databases, func(db simulator.DatabaseState) bool { return !strings.Contains(db.ID, "-old") })
 	t.StandInUpgrades, t.Upgrades = split(rds.Upgrades(), func(u simulator.Upgrade) bool { return u.CopyOf != "" })

@@ -115,8 +115,7 @@ func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Ste
 	case class == rdsclient.Busy && !progress.Headless(s, step):
 		step.Watch.Refusal = answer
 		w.holdBack(s, target.ID, answer)
-	case class == rdsclient.Refused && step.Watch.Watched && !step.Watch.Rewatched && s.Member(step).Awaits(step.To):
-		// A queued target looks the same once it has been applied, so this too may have been a repeat.
+	case class == rdsclient.Refused && progress.MayHaveRepeated(s, step):
 		step.Watch.Rewatched = true
 		progress.Launch(s, step, upgrade.StepWatching, sent)
 	default:
