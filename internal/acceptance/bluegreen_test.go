@@ -119,19 +119,19 @@ clusterParameterGroups: [{name: binlog, parameters: {binlog_format: ROW}}]`,
 				equal(t, r.truth("read").ParameterGroup, "default.mysql8.4")
 			}),
 		},
-		"report 36: a custom option group": {
+		"a custom option group": {
 			account: mysql("optionGroup: audit") + "optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN}]}]", request: to("8.4.7", major, blueGreen),
 			then: switchedAnd(func(t *testing.T, r run) {
 				equal(t, r.callsOf("CreateBlueGreenDeployment")[0].Params.Has("TargetEngineVersion"), false)
 				equal(t, r.group("us-east-1", r.truth("app").OptionGroup).Options[0].Name, "MARIADB_AUDIT_PLUGIN")
 			}),
 		},
-		"report 37: available before it is ready": {
+		"available before it is ready": {
 			account: blueMySQL + "behaviour: {greenLooksReadyFor: 100s, renamingLingers: 3m}\n" +
 				"faults: {calls: [{kind: refuse, action: SwitchoverBlueGreenDeployment, code: InvalidBlueGreenDeploymentStateFault, count: 2}]}",
 			request: greenMinor, then: switched,
 		},
-		"report 38: lost replies": {
+		"lost replies": {
 			account: blueMySQL + lostOnce("CreateBlueGreenDeployment", "SwitchoverBlueGreenDeployment"), request: greenMinor, then: switched,
 		},
 		"green is far behind": {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
@@ -18,12 +19,18 @@ type inspector struct {
 	checkErr   error
 	analyzeErr error
 	slices     int
+	// slow makes a check last until it is cut short.
+	slow bool
 
 	// visits records each call, with the version that the primary was on.
 	visits []string
 }
 
-func (i *inspector) Check(_ context.Context, _ upgrade.SQL, primary upgrade.Member, to string) (upgrade.Findings, error) {
+func (i *inspector) Check(ctx context.Context, _ upgrade.SQL, primary upgrade.Member, to string) (upgrade.Findings, error) {
+	if i.slow {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
 	i.visits = append(i.visits, "check "+primary.Version+" for "+to)
 	return i.findings, i.checkErr
 }
@@ -66,6 +73,23 @@ func TestAnInsideThatCannotBeReachedOnlyWarns(t *testing.T) {
 	r.want(upgrade.Upgraded, "warning check-skipped refused", "warning analyze-incomplete refused finish")
 	contains(t, r.HandBack.ToDo[0], "ANALYZE")
 }
+
+func TestACheckThatRunsOutOfTimeOnlyWarns(t *testing.T) {
+	a := inspected(t, &inspector{slow: true})
+	inspect := a.Handlers["InspectDatabase"]
+	a.Handlers["InspectDatabase"] = func(ctx context.Context, payload []byte) ([]byte, error) {
+		return inspect(mereDeadline{ctx, time.Now().Add(time.Second)}, payload)
+	}
+	a.run(to("16.8", major, sql)).want(upgrade.Upgraded, "warning check-skipped deadline")
+}
+
+// A mereDeadline does not end when its time has come, so only a handler that stops by itself returns.
+type mereDeadline struct {
+	context.Context
+	at time.Time
+}
+
+func (c mereDeadline) Deadline() (time.Time, bool) { return c.at, true }
 
 func TestStoppingAnalyzeLeavesTheUpgradeStanding(t *testing.T) {
 	r := inspected(t, &inspector{slices: 9}).runUntil(to("16.8", major, sql), entering("WaitToAnalyze"))

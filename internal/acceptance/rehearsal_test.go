@@ -124,7 +124,7 @@ func TestRehearsal(t *testing.T) {
 			account: aurora + slotsInTheData + "      only: original", request: first, outcome: upgrade.Failed, sent: list("ModifyDBCluster app 16.8"),
 			findings: list("blocker logical-replication-slots", "info rehearsal-limits slots"), then: tidy("16.8"),
 		},
-		"report 33: hours, then out of storage": {
+		"hours, then out of storage": {
 			account: postgres + "faults: {upgrades: [{database: app, after: 6h, reason: The instance ran out of storage.}]}", request: first,
 			outcome: upgrade.Refused, findings: list("blocker rehearsal-failed"), then: tidy("16.8"),
 		},

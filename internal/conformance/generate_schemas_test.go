@@ -47,6 +47,7 @@ var descriptions = map[string]string{
 	"keepCopyFor":           "How long the copy outlives its rehearsal.",
 	"maxOutage":             "Refuse an upgrade whose rehearsal was down for longer, and time a switchover out after it.",
 	"sql":                   "The way into the database, for checks before the upgrade and ANALYZE after it.",
+	"sharedLogin":           "Take only the login from the secret, and the address from RDS. A fleet sets it where databases share a secret.",
 	"secretArn":             "A Secrets Manager secret with username and password, and optionally host and port.",
 
 	"name":              "A name for lists and notifications.",

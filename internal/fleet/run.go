@@ -114,7 +114,12 @@ func (r *Run) waveOf(e Entry) int {
 
 // Request returns the request for one database.
 func (r *Run) Request(e Entry) upgrade.Request {
-	request := r.File.RequestOf(r.waveOf(e))
+	wave := r.waveOf(e)
+	request := r.File.RequestOf(wave)
+	// The host in a secret is one database's, and the others must not be judged by it.
+	if shared := r.Sizes[wave] > 1 || r.File.Waves[wave].SQL == nil && r.Size() > 1; shared && request.SQL != nil {
+		request.SQL.SharedLogin = true
+	}
 	request.Database, request.Region, request.TargetVersion = e.ARN, e.Region, e.TargetVersion
 	return request
 }

@@ -40,6 +40,9 @@ func (i Inspector) server(ctx context.Context, sql upgrade.SQL, primary upgrade.
 	if json.Unmarshal([]byte(aws.ToString(out.SecretString)), &l) != nil || l.Username == "" {
 		return inspect.Server{}, errors.New(`the secret is not JSON with "username" and "password"`)
 	}
+	if sql.SharedLogin {
+		l.Host, l.Port = "", ""
+	}
 	port, _ := l.Port.Int64()
 	return inspect.NewServer(primary.Engine, cmp.Or(l.Host, primary.Host), cmp.Or(int(port), primary.Port), l.Username, l.Password)
 }

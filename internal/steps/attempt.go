@@ -49,12 +49,8 @@ func (w *Workflow) readAttempt(ctx context.Context, m upgrade.Member, after time
 }
 
 func (w *Workflow) download(ctx context.Context, a *attempt, wanted func(name string) bool) {
-	// Half of the time that is left, so that a huge log still leaves room to report what it said so far.
-	if deadline, ok := ctx.Deadline(); ok {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
-		defer cancel()
-	}
+	ctx, cancel := share(ctx, 0.5) // a huge log must leave room to report what it has said so far
+	defer cancel()
 	for _, file := range a.files {
 		if !wanted(file.Name) {
 			continue

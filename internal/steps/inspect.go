@@ -43,6 +43,13 @@ func (w *Workflow) InspectDatabase(ctx context.Context, payload []byte) ([]byte,
 
 func (w *Workflow) lookInside(ctx context.Context, s *upgrade.State) upgrade.Stage {
 	primary := s.Database.Primary()
+	if w.Inspector == nil { // a function outside the database's network, planning a fleet
+		s.Findings.Add(upgrade.Warn(upgrade.CheckSkipped, primary.ID, "The inside of the database is checked only once its own run has begun.",
+			"To know sooner, run 'stepup check --dsn DSN --to "+s.Plan.To+"'."))
+		return progress.AfterPlanning(s)
+	}
+	ctx, cancel := share(ctx, 0.95) // a check that is too slow is a warning, and no crash
+	defer cancel()
 	findings, err := w.Inspector.Check(ctx, *s.Request.SQL, primary, s.Plan.To)
 	if err != nil {
 		s.Findings.Add(skipped(primary.ID, "the inside of the database", err))

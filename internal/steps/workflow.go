@@ -23,7 +23,7 @@ type Workflow struct {
 	RDS      *rdsclient.Client
 	Store    *store.Store
 	Notifier Notifier
-	// Inspector is needed only for a request with sql.
+	// Inspector is nil where a function cannot reach the databases.
 	Inspector Inspector
 	Policy    upgrade.Policy
 	Now       func() time.Time
@@ -46,6 +46,14 @@ func (w *Workflow) Errand(ctx context.Context, what string, do func(context.Cont
 	if err := do(ctx); err != nil {
 		w.Log.WarnContext(ctx, "an errand failed", "errand", what, "error", err)
 	}
+}
+
+// share gives a piece of work a part of the time that the handler has left.
+func share(ctx context.Context, part float64) (context.Context, context.CancelFunc) {
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithTimeout(ctx, time.Duration(part*float64(time.Until(deadline))))
+	}
+	return context.WithCancel(ctx)
 }
 
 // For returns the workflow as it acts for a request: in another account, if that names a role.

@@ -58,6 +58,8 @@ type Request struct {
 type SQL struct {
 	// SecretARN names a secret with "username" and "password", and optionally "host" and "port".
 	SecretARN string `json:"secretArn"`
+	// SharedLogin takes only the login from the secret, which serves several databases.
+	SharedLogin bool `json:"sharedLogin,omitempty"`
 }
 
 // Pace says how many secondaries are upgraded at once.
@@ -136,7 +138,7 @@ func (r Request) Checked() (Request, error) {
 	require(r.PlanID == "" || planIDShape.MatchString(r.PlanID),
 		"planId %.80q is not the id of a plan: copy it whole from the output of stepup plan", r.PlanID)
 	if r.SQL != nil {
-		r.SQL = &SQL{strings.TrimSpace(r.SQL.SecretARN)}
+		r.SQL = &SQL{strings.TrimSpace(r.SQL.SecretARN), r.SQL.SharedLogin}
 		// What was given in its place may be a password, so it is not shown.
 		require(secretShape.MatchString(r.SQL.SecretARN), "sql.secretArn is not the ARN of a secret: copy it whole from Secrets Manager")
 	}
