@@ -52,7 +52,15 @@ func (f *flight) create(ctx context.Context, r route) error {
 }
 
 func (f *flight) deleteCommand() string {
-	return "make first-flight FLIGHT_FLAGS=-delete=" + f.name
+	return "AWS_REGION=" + f.rds.Options().Region + " make first-flight FLIGHT_FLAGS=-delete=" + f.name
+}
+
+// removeLeftover does not take a cluster that is elsewhere, or mistyped, for one that is gone.
+func (f *flight) removeLeftover(ctx context.Context) error {
+	if _, err := f.cluster(ctx); errors.As(err, new(*types.DBClusterNotFoundFault)) {
+		return fmt.Errorf("this account has no cluster %s in %s, so nothing was deleted: check the name, AWS_REGION and your profile", f.name, f.rds.Options().Region)
+	}
+	return f.remove(ctx)
 }
 
 func (f *flight) remove(ctx context.Context) error {

@@ -84,7 +84,7 @@ func (f *flight) agreed(ctx context.Context, r route) bool {
   3. delete the cluster, its instance and its snapshots, also if you interrupt
 
 Expect one to two hours and less than US$1: the instance is about US$0.08 an hour in us-east-1.
-That is an estimate, and prices differ by region.
+That is an estimate, and prices differ by region. A stack that requires gates refuses the upgrade.
 
 Type yes to go ahead: `, f.caller, f.rds.Options().Region, f.name, r.From, r.Class, r.To)
 

@@ -191,3 +191,10 @@ func TestOnlyAFlightsClusterIsDeleted(t *testing.T) {
 		r.wantOnlyTheOwnersLeft(t)
 	})
 }
+
+func TestAClusterThatIsNotFoundIsNotCalledDeleted(t *testing.T) {
+	r := rehearse(t, "")
+	if err := r.removeLeftover(t.Context()); err == nil || !strings.Contains(err.Error(), "us-east-1") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -48,7 +48,7 @@ func run() error {
 	}
 	f := flight{rds: rds.NewFromConfig(access), name: *leftover, subnetGroup: *subnetGroup, in: os.Stdin, out: os.Stderr}
 	if f.name != "" {
-		return f.remove(ctx)
+		return f.removeLeftover(ctx)
 	}
 
 	client, err := execution.Connect(ctx, access, "")
