@@ -19,7 +19,7 @@ export CDK_DISABLE_CLI_TELEMETRY := true
 export CDK_DISABLE_VERSION_CHECK := true
 export CHECKPOINT_DISABLE := 1
 
-# Only bootstrap, deploy and destroy see the caller's AWS account. Everything else runs with made-up keys.
+# Only bootstrap, deploy, destroy and first-flight see the caller's AWS account. The rest runs with made-up keys.
 NO_ACCOUNT := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE -u AWS_SESSION_TOKEN -u AWS_ENDPOINT_URL \
 	AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_REGION=us-east-1 AWS_EC2_METADATA_DISABLED=true \
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
@@ -87,7 +87,7 @@ dist: ## Write the command line's archives to dist/ (PLATFORMS=linux/arm64 makes
 		os=$${platform%/*} arch=$${platform#*/}; name=stepup-$(RELEASE)-$$os-$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -o build/dist/$$name/ \
 			-ldflags="-s -w -X $$(go list -m)/internal/cli.release=$(RELEASE)" ./cmd/stepup; \
-		cp LICENSE $(wildcard README.md) build/dist/$$name/; \
+		cp LICENSE README.md build/dist/$$name/; \
 		if [ $$os = windows ]; then (cd build/dist && zip -qr ../../dist/$$name.zip $$name); \
 		else tar -czf dist/$$name.tar.gz -C build/dist $$name; fi; \
 	done

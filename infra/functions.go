@@ -27,8 +27,8 @@ type function struct {
 	network *sqlFeature
 }
 
-// functions is the whole of stepup's access to AWS. No condition key can limit a Modify call to
-// an upgrade, so each function has a role of its own, and most of them cannot modify at all.
+// functions are those of one database's upgrade. No condition key can limit a Modify call to an
+// upgrade, so each function has a role of its own, and most of them cannot modify at all.
 var functions = []function{
 	{name: "validate-target-version", grants: slices.Concat(checkpoint, planner)},
 	{name: "prepare", grants: slices.Concat(checkpoint, takeSnapshots, createGroups,

@@ -3,7 +3,7 @@
 .PHONY: schemas first-flight
 
 schemas: ## Write schemas/ from the Go types
-	go test ./internal/conformance -count 1 -run '^TestSchemasAreThoseOfTheTypes$$' -update
+	@$(NO_ACCOUNT) go test ./internal/conformance -count 1 -run '^TestSchemasAreThoseOfTheTypes$$' -update
 
 first-flight: ## Upgrade a throwaway Aurora cluster in your AWS account; states the cost and asks first
 	go build -o bin/first-flight ./tools/first-flight

@@ -85,16 +85,6 @@ func captures(pattern *lazyregexp.Regexp, text string) []object {
 	return objects
 }
 
-// Codes returns every code that a Diagnosis or a Survey can give.
-func Codes() []upgrade.Code {
-	var codes []upgrade.Code
-	for _, c := range slices.Concat(postgresCauses, mysqlCauses, generalCauses, surveyCauses) {
-		codes = append(codes, c.code)
-	}
-	slices.Sort(codes)
-	return slices.Compact(codes)
-}
-
 // generalCauses describe the evidence rather than the database. Parsers name them directly.
 var generalCauses = causeTable{
 	unknownFailure, unknownWarning, precheckFailed, precheckDied, pgUpgradeFailed, upgradeFailed, memberNotReady, logIncomplete,

@@ -24,6 +24,11 @@ var (
 	ErrUnrecognised = errors.New("the file is not a PostgreSQL or MySQL upgrade log, nor a list of RDS events")
 )
 
+// Declined reports whether an error of ReadLog says that the file is no log, rather than that reading it failed.
+func Declined(err error) bool {
+	return errors.Is(err, ErrEmpty) || errors.Is(err, ErrBinary) || errors.Is(err, ErrUnrecognised)
+}
+
 // A Diagnosis gathers the logs and events of one upgrade attempt, in any order.
 // The zero value is ready to use. It is not safe for concurrent use.
 type Diagnosis struct {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 func FuzzPostgresInternal(f *testing.F) { fuzzParser[pgInternalParser](f) }
@@ -71,7 +73,7 @@ func checkInvariants(t *testing.T, d *Diagnosis) {
 		t.Errorf("Failed() = %v with %+v", d.Failed(), findings)
 	}
 	for _, f := range findings {
-		if !slices.Contains(Codes(), f.Code) || f.Severity == "" || f.Summary == "" || f.Fix == "" || f.Objects == nil {
+		if !isKnown(f.Code) || f.Severity == "" || f.Summary == "" || f.Fix == "" || f.Objects == nil {
 			t.Errorf("incomplete finding %+v", f)
 		}
 		for _, text := range slices.Concat([]string{f.Resource, f.Summary, f.Source}, strings.Split(f.Fix, "\n"), f.Objects, f.Evidence) {
@@ -80,4 +82,8 @@ func checkInvariants(t *testing.T, d *Diagnosis) {
 			}
 		}
 	}
+}
+
+func isKnown(code upgrade.Code) bool {
+	return slices.ContainsFunc(slices.Concat(postgresCauses, mysqlCauses, generalCauses, surveyCauses), func(c *cause) bool { return c.code == code })
 }

@@ -9,7 +9,7 @@ SERVERS_DIR ?= $(shell [ "$$(id -u)" != 0 ] || setpriv --reuid=65534 --regid=655
 SERVERS_DIR := $(SERVERS_DIR)
 
 servers      = $(patsubst %,$(SERVERS_DIR)/%/bin,$(1))
-with_servers = STEPUP_TEST_SERVERS="$(patsubst %/bin,%,$^)"
+with_servers = $(NO_ACCOUNT) STEPUP_TEST_SERVERS="$(patsubst %/bin,%,$^)"
 
 .PHONY: dbtest dbmatrix dbbench catalogs
 
@@ -17,13 +17,13 @@ with_servers = STEPUP_TEST_SERVERS="$(patsubst %/bin,%,$^)"
 LEFT_TO_MATRIX := TestMySQLCheckAgreesWithUpgrade/^(foreign|group|invalid|lower|non-native|partition|prepared|removed|reserved)
 
 dbtest: $(call servers,$(CI_SERVERS)) ## Test check and finish against real upgrades, on two PostgreSQL and two MySQL versions
-	$(with_servers) go test -tags external -count=1 -timeout 20m -skip '$(LEFT_TO_MATRIX)' $(TEST_FLAGS) ./internal/inspect
+	@$(with_servers) go test -tags external -count=1 -timeout 20m -skip '$(LEFT_TO_MATRIX)' $(TEST_FLAGS) ./internal/inspect
 
 dbmatrix: $(call servers,$(ALL_SERVERS)) ## The same on every version (TEST_FLAGS go to go test)
-	$(with_servers) go test -tags external -count=1 -timeout 90m $(TEST_FLAGS) ./internal/inspect
+	@$(with_servers) go test -tags external -count=1 -timeout 90m $(TEST_FLAGS) ./internal/inspect
 
 dbbench: $(call servers,postgresql-16.14) ## Time check on databases of 10,000 and 100,000 tables
-	$(with_servers) go test -tags external -run '^$$' -bench . -benchtime 3x -timeout 60m $(TEST_FLAGS) ./internal/inspect
+	@$(with_servers) go test -tags external -run '^$$' -bench . -benchtime 3x -timeout 60m $(TEST_FLAGS) ./internal/inspect
 
 catalogs: $(call servers,$(ALL_SERVERS)) ## Write anew what each database version removed, from real servers
 	cd internal/inspect/catalog && $(with_servers) go run ./generate
