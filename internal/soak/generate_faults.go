@@ -65,7 +65,7 @@ func (d *draft) fault(kind FaultKind) Fault {
 	onWrite := at.writes != nil && d.chance(65)
 	outlasting := 12 // more than the definition retries
 	if kind == Throttle {
-		outlasting = 62
+		outlasting = 52
 	}
 	lasting := func() int { return oneOf(d, 1, 1, 1, 1, 2, 3, outlasting) }
 	switch kind {

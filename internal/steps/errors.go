@@ -13,7 +13,7 @@ import (
 
 // The names under which a handler's errors reach the definition.
 const (
-	// Throttled is retried for about an hour, at random moments: executions that share an account's
+	// Throttled is retried for about two hours, at random moments: executions that share an account's
 	// rate limit must not all come back at once.
 	Throttled = "Throttled"
 	// Transient is retried for some minutes.
