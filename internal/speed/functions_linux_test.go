@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,14 +19,15 @@ import (
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
-const memoryBar = 64 // MB
+const (
+	readyBar  = 20 // ms
+	memoryBar = 64 // MB
+)
 
 // BenchmarkFunctions measures the functions' real bootstraps.
 func BenchmarkFunctions(b *testing.B) {
 	dir := b.TempDir()
-	for _, source := range must(os.ReadDir(filepath.Join(moduleRoot, "functions"))) {
-		b.Run("ready/"+source.Name(), func(b *testing.B) { benchmarkReady(b, build(b, dir, "functions/"+source.Name())) })
-	}
+	b.Run("ready", func(b *testing.B) { benchmarkReady(b, dir) })
 	for _, name := range []string{"global-minor", "global-major", "silent-rollback"} {
 		b.Run("working/"+name, func(b *testing.B) {
 			var peak float64
@@ -37,19 +39,31 @@ func BenchmarkFunctions(b *testing.B) {
 	}
 }
 
-func benchmarkReady(b *testing.B, program string) {
+// benchmarkReady starts the functions in turns, so that a slow spell of the machine weighs on all alike.
+func benchmarkReady(b *testing.B, dir string) {
 	b.Helper()
+	const rounds = 31
 	nothing := httptest.NewServer(http.NotFoundHandler())
 	defer nothing.Close()
-	var starts timings
-	var peak float64
-	for b.Loop() {
-		f := start(b, program, nothing.URL, "us-east-1")
-		peak = max(peak, f.stop())
-		starts.add(f.startUp, f.command.ProcessState)
+	var programs []string
+	for _, source := range must(os.ReadDir(filepath.Join(moduleRoot, "functions"))) {
+		programs = append(programs, build(b, dir, "functions/"+source.Name()))
 	}
-	starts.report(b)
-	hold(b, peak, memoryBar, "peak-MB")
+	starts := make([][]time.Duration, len(programs))
+	for b.Loop() {
+		for turn := range rounds * len(programs) {
+			i := turn % len(programs)
+			f := start(b, programs[i], nothing.URL, "us-east-1")
+			f.stop()
+			starts[i] = append(starts[i], f.startUp)
+		}
+	}
+	medians := make([]float64, len(programs))
+	for i := range programs {
+		medians[i] = median(starts[i]).Seconds() * 1e3
+	}
+	b.ReportMetric(slices.Min(medians), "fastest-ms")
+	hold(b, slices.Max(medians), readyBar, "slowest-ms")
 }
 
 // peakAtWork has the bootstraps carry out a scenario, each staying warm throughout, and returns the
