@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/smithy-go/logging"
 
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
@@ -32,7 +33,9 @@ type account struct {
 
 // connect loads the caller's AWS settings. The region is for a caller who has none of their own.
 func connect(ctx context.Context, region string, timeScale float64) (*account, error) {
-	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(region), config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
+	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(region),
+		config.WithLogger(logging.Nop{}), // its remarks on connections would break into the progress
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
 	if err != nil {
 		return nil, trouble("cannot load your AWS settings: %w", err)
 	}

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -141,7 +142,7 @@ func TestMySQLOverTLS(t *testing.T) {
 		{"127.0.0.1", "ssl-ca=DIR/stranger.pem", unverified},
 		{"127.0.0.1", "ssl-mode=VERIFY_IDENTITY", unverified},
 	} {
-		dsn := fmt.Sprintf("mysql://master:%s@%s:%d?%s", password, c.host, port, strings.Replace(c.parameters, "DIR", dir, 1))
+		dsn := "mysql://master:" + password + "@" + net.JoinHostPort(c.host, strconv.Itoa(port)) + "?" + strings.Replace(c.parameters, "DIR", dir, 1)
 		if _, err := inspect.Check(t.Context(), parse(t, dsn), "8.4"); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s with %s: error = %v, want %s", c.host, c.parameters, err, c.want)
 		}

@@ -81,7 +81,7 @@ func (d *draft) standInDemands() (demands []demand) {
 	for _, n := range nodes {
 		if n.Kind == upgrade.KindCluster {
 			demands = append(demands, demand{n.Region, "DBClusters", "clusters", true})
-		} else if n.Kind == upgrade.KindInstance {
+		} else {
 			demands = append(demands, demand{n.Region, "DBInstances", "instances", true})
 		}
 	}

@@ -120,7 +120,7 @@ func (w *Workflow) replaceGreen(ctx context.Context, s *upgrade.State) error {
 // readyGreen takes an available deployment to its switchover.
 func (w *Workflow) readyGreen(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Stage, error) {
 	g := s.Green
-	green, err := w.readGreen(ctx, s, d)
+	green, err := w.readGreen(ctx, d)
 	if err != nil && rdsclient.Classify(err) == rdsclient.NotFound {
 		w.diagnoseGreen(ctx, s, d, "Someone has deleted green")
 		return upgrade.ToWait, nil
@@ -185,7 +185,7 @@ func (w *Workflow) lag(ctx context.Context, s *upgrade.State, green upgrade.Data
 
 // diagnoseGreen ends the run on a green that has failed, with the cause from its logs.
 func (w *Workflow) diagnoseGreen(ctx context.Context, s *upgrade.State, d plan.Deployment, what string) {
-	if green, err := w.readGreen(ctx, s, d); err == nil && len(green.Members) > 0 {
+	if green, err := w.readGreen(ctx, d); err == nil && len(green.Members) > 0 {
 		// Green is new, so all of its record is this deployment's.
 		a := w.readAttempt(ctx, green.Primary(), w.Now().Add(-eventRetention))
 		w.dig(ctx, a, green.Primary())
@@ -225,7 +225,7 @@ func (w *Workflow) removeGreen(ctx context.Context, s *upgrade.State) error {
 	if !exists || d.Status == "DELETING" || d.Switched() {
 		return err
 	}
-	green, err := w.readGreen(ctx, s, d)
+	green, err := w.readGreen(ctx, d)
 	if err != nil && rdsclient.Classify(err) != rdsclient.NotFound {
 		return err
 	}
@@ -242,7 +242,7 @@ func (w *Workflow) removeGreen(ctx context.Context, s *upgrade.State) error {
 }
 
 // readGreen returns no members while the deployment has no target yet.
-func (w *Workflow) readGreen(ctx context.Context, s *upgrade.State, d plan.Deployment) (upgrade.Database, error) {
+func (w *Workflow) readGreen(ctx context.Context, d plan.Deployment) (upgrade.Database, error) {
 	target, ok := upgrade.ParseARN(d.Target)
 	if !ok {
 		return upgrade.Database{}, nil
