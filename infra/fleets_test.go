@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +54,11 @@ func (e *exercise) rollOut() {
 			return handler(ctx, payload)
 		}
 	}
+	file.DryRun = true
+	dryRun, err := json.Marshal(file)
+	must(e.t, err)
+	_, err = runner.Run(ctx, "dry", dryRun)
+	must(e.t, err)
 	ending, err := runner.Run(ctx, "first", e.scenario.Request)
 	must(e.t, err)
 	if got := ending.Result; string(got.Outcome) != e.scenario.Expect.Outcome {
