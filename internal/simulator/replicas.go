@@ -76,9 +76,17 @@ func (r *RDS) takeReplicasAlong(lead *attempt, lag time.Duration) {
 	switch {
 	case replicas == nil:
 	case isOracle(db.engine) || isDb2(db.engine):
+		var follow func(replica *database)
+		follow = func(replica *database) {
+			if replica.attempt != nil { // an instance takes one upgrade at a time
+				r.after(time.Minute, func() { follow(replica) })
+			} else if below(replica.version, lead.to.name()) {
+				takeAlong(replica, r.scenario.Timing.startLag())
+			}
+		}
 		lead.then = func() {
 			for _, replica := range replicas {
-				takeAlong(replica, r.scenario.Timing.startLag())
+				follow(replica)
 			}
 		}
 	case isSQLServer(db.engine):
