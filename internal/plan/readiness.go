@@ -20,7 +20,8 @@ func Readiness(db upgrade.Database, p upgrade.Plan) upgrade.Findings {
 	}
 	for _, m := range Kept(db, p) {
 		toChange := len(p.Steps) == 0 || slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool {
-			return s.Member.ARN == m.ARN && s.Status != upgrade.StepDone && s.Status != upgrade.StepSkipped
+			modifies := slices.Contains([]upgrade.Action{upgrade.UpgradeMember, upgrade.RestoreSettings, upgrade.BuildGreen, upgrade.SwitchOver}, s.Action)
+			return modifies && s.Member.ARN == m.ARN && s.Status != upgrade.StepDone && s.Status != upgrade.StepSkipped
 		})
 		findings.Add(instanceFindings(m, p)...)
 		findings.Add(replicationFindings(m)...)

@@ -54,7 +54,8 @@ func Return(s *upgrade.State, now time.Time) {
 	}
 	s.Findings.Add(found...)
 	s.Green.Hops, s.Green.Finished = timings, !found.Blocked()
-	if found.Blocked() && !stopped(found) {
+	keptWaiting := found.Blockers().Has(upgrade.DatabaseBusy) || found.Has(upgrade.StoreUnavailable)
+	if found.Blocked() && !stopped(found) && !keptWaiting {
 		FailGreen(s, upgrade.BuildGreen, now)
 	}
 }

@@ -85,6 +85,11 @@ func Moved(s *upgrade.State) upgrade.Findings {
 	if plan.Shape(s.Database) != s.Began {
 		return moved(s.Database.ID, "The members of "+s.Database.ID+", or their roles, have changed since the plan was made.", "topology")
 	}
+	for _, step := range s.Steps(upgrade.SwitchOver) {
+		if m := s.Member(step); step.Status == upgrade.StepPlanned && version.Compare(s.Database.Lowest(), step.To) >= 0 {
+			return moved(m.ID, fmt.Sprintf("%s has reached %s in place since the plan was made, and needs no green.", m.ID, m.Version), "route")
+		}
+	}
 	for _, step := range s.Steps(upgrade.UpgradeMember) {
 		if m := s.Member(step); step.Status == upgrade.StepPlanned && m.Version != step.From && m.Version != step.To &&
 			version.Compare(m.Version, step.From) > 0 {

@@ -202,3 +202,47 @@ behaviour: {pendingClearsAtStart: true, upgradingStatus: a-new-status, eventsMis
 request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
 		Fault{Kind: InvokeTwice, State: "UpgradePrimary"}))
 }
+
+func TestAnAlarmThatIsRaisedWhileAHopIsHeldBackStopsIt(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40"}]
+alarms: [{name: errors}]
+happenings: [{after: 1s, alarm: errors}, {after: 1h, alarm: errors, state: OK}]
+request: {database: db, targetVersion: "8.0.44", alarms: [errors], snapshot: false}`,
+		Fault{Kind: Throttle, State: "UpgradePrimary", Call: "Modify"}))
+}
+
+func TestAGreenThatWasOnlyKeptWaitingHasNotFailed(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "5.7.44"}]
+request: {database: db, targetVersion: "8.4.7", allowMajor: true, strategy: blue-green, snapshot: false}`,
+		Fault{Kind: Throttle, State: "UpgradePrimary", Call: "Modify", Count: 20}))
+}
+
+func TestAQueuedChangeDoesNotBlockAnAdoptedUpgradeThatIsDone(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", upgrading: {to: "8.0.44"}, pending: {backupRetention: 14}}]
+request: {database: db, targetVersion: "8.0.44"}`))
+}
+
+func TestNoGreenIsBuiltForABlueThatHasGotThereByItself(t *testing.T) {
+	c := handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", upgrading: {to: "8.0.44", startsIn: 30s}}]
+timing: {snapshot: 3s, minor: 30s}
+request: {database: db, targetVersion: "8.0.44", strategy: blue-green}`)
+	keepsPromises(t, c)
+	if slices.ContainsFunc(play(t, c).Writes, func(w Write) bool { return w.accepted() && w.forStandIn() }) {
+		t.Error("a green was built")
+	}
+}
+
+func TestAGlobalCallIsNotRepeatedAfterASecondaryHasLoggedItsFailure(t *testing.T) {
+	c := handWritten(t, `
+globalClusters: [{id: db, engine: aurora-postgresql, version: "15.10", members: [{id: east}, {id: west, region: us-west-2}]}]
+timing: {startLag: 0s}
+behaviour: {clustersHidePending: true, upgradingStatus: a-new-status, eventsMissing: true}
+request: {database: db, targetVersion: "16.8", allowMajor: true, snapshot: false}`,
+		Fault{Kind: InvokeTwice, State: "UpgradePrimary"})
+	c.Scenario.Faults.Upgrades = []simulator.UpgradeFault{{Database: "west", Count: 1, Logs: []simulator.LogFile{precheckLog}}}
+	keepsPromises(t, c)
+}

@@ -93,6 +93,9 @@ func (w *Workflow) createDeployment(ctx context.Context, s *upgrade.State) error
 	if err := w.refresh(ctx, s); err != nil {
 		return err
 	}
+	if s.Findings.Add(progress.Moved(s)...); s.Findings.Blocked() {
+		return nil
+	}
 	var change rdsclient.Change
 	if hop, taken := plan.GreenHop(s.Database, s.Plan); taken {
 		change = rdsclient.Change{Version: hop.To, Groups: progress.GroupsFor(s, &upgrade.Step{Member: s.Database.Primary().Ref, Major: hop.Major})}

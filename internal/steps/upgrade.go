@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/progress"
@@ -57,9 +58,7 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 		return
 	}
 	if _, err := w.mayChange(ctx, s); err != nil {
-		if !progress.InFlight(s) && !progress.Patient(s, "cannot check the lock: "+rdsclient.Explain(err), w.Now()) {
-			s.Findings.Add(trouble(s, err))
-		}
+		w.cannotCheck(s, "the lock", err)
 		return
 	}
 	moved := progress.Moved(s)
@@ -81,7 +80,7 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 		w.holdBack(s, resource, what)
 		return
 	}
-	if seen := w.evidence(ctx, s, step); seen.Failed || seen.Began && !step.Watch.Watched {
+	if w.attempted(ctx, s, step) {
 		progress.Launch(s, step, upgrade.StepWatching, w.Now())
 		return
 	}
@@ -89,7 +88,28 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 		s.Prepared = false // back to the gates
 		return
 	}
-	w.send(ctx, s, step)
+	// Prepare has read the alarms, but this call may have been held back for long since.
+	if _, err := w.checkAlarms(ctx, s); err != nil {
+		w.cannotCheck(s, "the alarms", err)
+	} else if !s.Findings.Blocked() {
+		w.send(ctx, s, step)
+	}
+}
+
+// cannotCheck holds a call back until what guards it can be read, or patience runs out.
+func (w *Workflow) cannotCheck(s *upgrade.State, what string, err error) {
+	if !progress.InFlight(s) && !progress.Patient(s, "cannot check "+what+": "+rdsclient.Explain(err), w.Now()) {
+		s.Findings.Add(trouble(s, err))
+	}
+}
+
+// attempted reports whether RDS's record shows a try at the step's call, in any region that it covers.
+func (w *Workflow) attempted(ctx context.Context, s *upgrade.State, step *upgrade.Step) bool {
+	if seen := w.evidence(ctx, s, step); seen.Failed || seen.Began && !step.Watch.Watched {
+		return true
+	}
+	return step.Call == upgrade.ModifyGlobalCluster &&
+		slices.ContainsFunc(progress.Along(s, step), func(other *upgrade.Step) bool { return w.evidence(ctx, s, other).Failed })
 }
 
 func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Step) {
