@@ -44,25 +44,6 @@ func Underway(s *upgrade.State, step *upgrade.Step) bool {
 	return m.Upgrading() || m.Awaits(step.To) || company
 }
 
-// MayHaveRepeated reports whether a refusal is worth watching once, as perhaps that of a repeat: the
-// member has just turned busy, or holds a queued target, which looks the same once it has been applied.
-func MayHaveRepeated(s *upgrade.State, step *upgrade.Step) bool {
-	m := s.Member(step)
-	return !step.Watch.Rewatched && (!m.Idle() || step.Watch.Watched && m.Awaits(step.To))
-}
-
-// NoteSent counts the database as changed if a due step's member has stirred since an earlier
-// reading. This run's own call may have done that, from an invocation that died or ran twice.
-func NoteSent(s *upgrade.State, before upgrade.Database, now time.Time) {
-	for _, step := range s.Steps(upgrade.UpgradeMember) {
-		was, _ := before.Member(step.Member.ARN)
-		is := s.Member(step)
-		if Due(s, step) && (is.Awaits(step.To) && !was.Awaits(step.To) || is.Upgrading() && !was.Upgrading() || is.Broken() && !was.Broken()) {
-			s.MarkChanged(now)
-		}
-	}
-}
-
 // Launch puts a step in flight, and with it those that RDS takes along.
 func Launch(s *upgrade.State, step *upgrade.Step, status upgrade.StepStatus, now time.Time) {
 	for _, each := range append(Along(s, step), step) {

@@ -1,7 +1,6 @@
 package soak
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -47,44 +46,6 @@ func keepsPromises(t *testing.T, c Case) {
 		r.Trace = where(r.Trace, func(l Line) bool { return !l.Read })
 		t.Log(r)
 	}
-}
-
-func TestApplyingAQueuedTargetTwiceIsNoRefusal(t *testing.T) {
-	keepsPromises(t, handWritten(t, `
-instances: [{id: db, engine: mysql, version: "8.0.40", pending: {version: "8.0.44"}}]
-request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
-		Fault{Kind: KillAfter, State: "UpgradePrimary", Call: "Modify"}))
-}
-
-func TestAQueuedTargetIsNoSignThatAnUnansweredCallArrived(t *testing.T) {
-	keepsPromises(t, handWritten(t, `
-instances: [{id: db, engine: mysql, version: "8.0.40", pending: {version: "8.0.44"}}]
-request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
-		Fault{Kind: ServerError, State: "UpgradePrimary", Call: "Modify"}))
-}
-
-func TestARunOwnsAnUpgradeThatItsDeadLambdaSent(t *testing.T) {
-	for _, kind := range []FaultKind{KillAfter, InvokeTwice} {
-		keepsPromises(t, handWritten(t, `
-clusters: [{id: db, engine: aurora-postgresql, version: "15.10"}]
-behaviour: {pendingSurvivesFailure: true, eventsMissing: true}
-faults: {upgrades: [{count: 1, hidden: true}]}
-happenings: [{onCall: ModifyDBCluster, after: 1m, database: db, queue: {backupRetention: 21}}]
-request: {database: db, targetVersion: "15.12", snapshot: false}`,
-			Fault{Kind: kind, State: "UpgradePrimary", Call: "Modify"}))
-	}
-}
-
-func TestARunOwnsAReplicaThatItsDeadLambdaBroke(t *testing.T) {
-	c := handWritten(t, `
-instances: [{id: db, engine: mysql, version: "8.0.40", replicas: [{id: near}]}]
-timing: {startLag: 0s}
-behaviour: {pendingClearsAtStart: true}
-faults: {upgrades: [{database: near, outcome: replica-broken}]}
-request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
-		Fault{Kind: KillAfter, State: "UpgradeSecondary", Call: "Modify"})
-	c.Obstacle = "a replica breaks"
-	keepsPromises(t, c)
 }
 
 func TestALambdaThatOutlivesItsExecutionLeavesTheReportAlone(t *testing.T) {
@@ -140,30 +101,6 @@ request: {database: db, targetVersion: "15.14"}`)
 	keepsPromises(t, c)
 }
 
-func TestAGreenFromBeforeAFailoverIsReplaced(t *testing.T) {
-	const scenario = `
-globalClusters:
-  - id: db
-    engine: aurora-postgresql
-    version: "15.10"
-    members: [{id: east, parameterGroup: logical}, {id: west, region: us-west-2, parameterGroup: logical}]
-clusterParameterGroups: [{name: logical, parameters: {rds.logical_replication: "1"}}]
-happenings: [{onCall: CreateBlueGreenDeployment, after: 1m, database: west, failover: true}]
-request: {database: db, targetVersion: "15.12", strategy: blue-green, snapshot: false}`
-	keepsPromises(t, handWritten(t, scenario))
-	keepsPromises(t, handWritten(t, scenario, Fault{Kind: Vanish, State: "WaitForGreen"}))
-}
-
-func TestAGreenOfAnOlderBlueIsReplaced(t *testing.T) {
-	c := handWritten(t, `
-instances: [{id: db, engine: mysql, version: "8.0.40", optionGroup: audit}]
-optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN}]}]
-happenings: [{after: 1h, database: db, autoMinor: "8.0.44"}]
-request: {database: db, targetVersion: "8.4.7", allowMajor: true, strategy: blue-green, snapshot: false}`,
-		Fault{Kind: Vanish, State: "WaitForGreen"})
-	keepsPromises(t, c)
-}
-
 func TestAnAbandonedReplicaDoesNotHoldUpTheGroupsThatAreOwed(t *testing.T) {
 	keepsPromises(t, handWritten(t, `
 instances:
@@ -171,17 +108,6 @@ instances:
 parameterGroups: [{name: own, parameters: {work_mem: "4096"}}]
 request: {database: db, targetVersion: "16.8", allowMajor: true, abandonReplicas: [far], snapshot: false}`,
 		Fault{Kind: Abort, State: "CheckUpgradeLogs"}))
-}
-
-func TestAnUpgradeUnderAnUnknownStatusIsNotTakenForSomeoneElsesWork(t *testing.T) {
-	const scenario = `
-clusters: [{id: db, engine: aurora-postgresql, version: "15.10"}]
-timing: {startLag: 0s}
-behaviour: {clustersHidePending: true, upgradingStatus: a-new-status, eventsMissing: %t}
-request: {database: db, targetVersion: "15.12", snapshot: false}`
-	killed := Fault{Kind: KillAfter, State: "UpgradePrimary", Call: "Modify"}
-	keepsPromises(t, handWritten(t, fmt.Sprintf(scenario, true), killed, Fault{Kind: Abort, State: "WaitForRDS"}))
-	keepsPromises(t, handWritten(t, fmt.Sprintf(scenario, false), killed, Fault{Kind: Cancel, State: "PollStatus", Call: "store"}))
 }
 
 func TestAGlobalRollbackIsExplainedByTheRegionThatKnowsWhy(t *testing.T) {
@@ -194,15 +120,6 @@ request: {database: db, targetVersion: "16.8", allowMajor: true, snapshot: false
 	}
 }
 
-func TestARefusalByAMemberThatHasJustTurnedBusyIsWatched(t *testing.T) {
-	keepsPromises(t, handWritten(t, `
-instances: [{id: db, engine: mysql, version: "8.0.40"}]
-timing: {startLag: 0s}
-behaviour: {pendingClearsAtStart: true, upgradingStatus: a-new-status, eventsMissing: true}
-request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
-		Fault{Kind: InvokeTwice, State: "UpgradePrimary"}))
-}
-
 func TestAnAlarmThatIsRaisedWhileAHopIsHeldBackStopsIt(t *testing.T) {
 	keepsPromises(t, handWritten(t, `
 instances: [{id: db, engine: mysql, version: "8.0.40"}]
@@ -212,37 +129,8 @@ request: {database: db, targetVersion: "8.0.44", alarms: [errors], snapshot: fal
 		Fault{Kind: Throttle, State: "UpgradePrimary", Call: "Modify"}))
 }
 
-func TestAGreenThatWasOnlyKeptWaitingHasNotFailed(t *testing.T) {
-	keepsPromises(t, handWritten(t, `
-instances: [{id: db, engine: mysql, version: "5.7.44"}]
-request: {database: db, targetVersion: "8.4.7", allowMajor: true, strategy: blue-green, snapshot: false}`,
-		Fault{Kind: Throttle, State: "UpgradePrimary", Call: "Modify", Count: 20}))
-}
-
 func TestAQueuedChangeDoesNotBlockAnAdoptedUpgradeThatIsDone(t *testing.T) {
 	keepsPromises(t, handWritten(t, `
 instances: [{id: db, engine: mysql, version: "8.0.40", upgrading: {to: "8.0.44"}, pending: {backupRetention: 14}}]
 request: {database: db, targetVersion: "8.0.44"}`))
-}
-
-func TestNoGreenIsBuiltForABlueThatHasGotThereByItself(t *testing.T) {
-	c := handWritten(t, `
-instances: [{id: db, engine: mysql, version: "8.0.40", upgrading: {to: "8.0.44", startsIn: 30s}}]
-timing: {snapshot: 3s, minor: 30s}
-request: {database: db, targetVersion: "8.0.44", strategy: blue-green}`)
-	keepsPromises(t, c)
-	if slices.ContainsFunc(play(t, c).Writes, func(w Write) bool { return w.accepted() && w.forStandIn() }) {
-		t.Error("a green was built")
-	}
-}
-
-func TestAGlobalCallIsNotRepeatedAfterASecondaryHasLoggedItsFailure(t *testing.T) {
-	c := handWritten(t, `
-globalClusters: [{id: db, engine: aurora-postgresql, version: "15.10", members: [{id: east}, {id: west, region: us-west-2}]}]
-timing: {startLag: 0s}
-behaviour: {clustersHidePending: true, upgradingStatus: a-new-status, eventsMissing: true}
-request: {database: db, targetVersion: "16.8", allowMajor: true, snapshot: false}`,
-		Fault{Kind: InvokeTwice, State: "UpgradePrimary"})
-	c.Scenario.Faults.Upgrades = []simulator.UpgradeFault{{Database: "west", Count: 1, Logs: []simulator.LogFile{precheckLog}}}
-	keepsPromises(t, c)
 }

@@ -85,7 +85,7 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 		return
 	}
 	if _, closed := progress.Closed(s, w.Now()); closed && !progress.Begun(s) {
-		s.Prepared = false // back to the gates
+		progress.BackToGates(s, step, w.Now())
 		return
 	}
 	// Prepare has read the alarms, but this call may have been held back for long since.
@@ -136,8 +136,7 @@ func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Ste
 		step.Watch.Refusal = answer
 		w.holdBack(s, target.ID, answer)
 	case class == rdsclient.Refused && progress.MayHaveRepeated(s, step):
-		step.Watch.Rewatched = true
-		progress.Launch(s, step, upgrade.StepWatching, sent)
+		progress.Rewatch(s, step, sent)
 	default:
 		step.End(upgrade.StepRefused, w.Now())
 		s.Findings.Add(refusal(s, step, err))
