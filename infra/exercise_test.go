@@ -32,7 +32,7 @@ type exercise struct {
 	features features
 	// before, if set, is called ahead of each invocation.
 	before func(function string, s upgrade.State)
-	// repeat has each upgrade step run twice, half an hour apart, as if its first reply were lost.
+	// repeat has each upgrade step come half an hour after the same step of an earlier run.
 	repeat bool
 	// last is the state as the last step was given it.
 	last upgrade.State
@@ -109,7 +109,8 @@ func (e *exercise) run(name string) {
 				e.before(f.name, s)
 			}
 			if e.repeat && strings.HasPrefix(f.name, "upgrade-") {
-				_, err := handler(ctx, payload)
+				s.StartedAt = s.StartedAt.Add(-time.Hour)
+				_, err := handler(ctx, marshal(e.t, s))
 				must(e.t, errors.Join(err, e.clock.Sleep(ctx, 30*time.Minute)))
 			}
 			output, err := handler(ctx, payload)

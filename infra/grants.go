@@ -90,6 +90,7 @@ var (
 	// Every ending frees the lock, searching for it after a crash, and keeps and tells the result.
 	conclude   = slices.Concat([]grant{readDatabase, getItems("lock"), listItems("lock"), putItems("lock", "run", "history")}, announce)
 	heedCancel = getItems("cancel")
+	claimCalls = []grant{getItems("claims"), putItems("claims")}
 )
 
 func onRDS(action string, resources ...string) grant {

@@ -76,6 +76,9 @@ func storeReaders(ctx context.Context, s *store.Store) map[store.Key]func() (any
 		key("run", "running"):    func() (any, error) { return s.Run(ctx, "running") },
 		key("run", "ended"):      func() (any, error) { return s.Run(ctx, "ended") },
 		key("cancel", "running"): func() (any, error) { return s.CancelledBy(ctx, "running") },
+		key("claims", "running 2026-05-12T09:00:00Z"): func() (any, error) {
+			return s.Claims(ctx, &upgrade.State{Execution: upgrade.Execution{Name: "running"}, StartedAt: time.Date(2026, 5, 12, 9, 0, 0, 0, time.UTC)})
+		},
 		key("approval", "running"): func() (any, error) {
 			approval, _, err := s.Approval(ctx, "running")
 			return approval, err

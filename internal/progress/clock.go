@@ -21,7 +21,8 @@ const (
 	// slowStart replaces startLag where RDS has said that it began and still holds the target
 	// (online prechecks have taken 38 minutes), and for replicas that it upgrades afterwards.
 	slowStart = time.Hour
-	// replyLag is how long a call without an answer may take to show as a pending version.
+	// replyLag is how long a call without an answer may take to show as an instance's pending version.
+	// A cluster may never show one, and has startLag.
 	replyLag = 2 * time.Minute
 	// midHopPatience is the least that a busy member is waited for after the first change: half a hop
 	// is worse than a late one.

@@ -84,6 +84,7 @@ func (o observation) apply() {
 	switch {
 	case m.At(step.To) && m.Idle() && !m.Awaits(step.To):
 		step.End(upgrade.StepDone, o.now)
+		Proceed(o.state)
 	case m.Broken() && step.Status == upgrade.StepWatching:
 		o.release()
 	case m.Broken():
@@ -151,7 +152,7 @@ func (o observation) grace(pending bool) time.Duration {
 		return startLag
 	case step.Call == "", pending && step.Watch.Began, o.member.Version == step.To:
 		return slowStart
-	case step.Status == upgrade.StepUncertain && step.Call != upgrade.ModifyGlobalCluster && !pending:
+	case step.Status == upgrade.StepUncertain && step.Member.Kind == upgrade.KindInstance && !pending:
 		return replyLag
 	case step.Status == upgrade.StepWatching && !pending && !step.Watch.Began && step.Watch.IdleSince.After(step.StartedAt):
 		return replyLag // other work has ended; its events have this long to show that it was a failed upgrade
@@ -180,5 +181,5 @@ func (o observation) release() {
 		o.state.WaitingSince = cmp.Or(o.state.WaitingSince, o.step.StartedAt)
 	}
 	o.step.Status, o.step.StartedAt = upgrade.StepPlanned, time.Time{}
-	o.step.Watch = upgrade.Watch{After: o.step.Watch.After, Watched: true, Rewatched: o.step.Watch.Rewatched}
+	o.step.Watch = upgrade.Watch{After: o.step.Watch.After, Watched: true}
 }

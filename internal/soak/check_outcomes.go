@@ -62,7 +62,7 @@ func checkSuccess(r *Record, e *Execution, complain complaint) {
 
 // checkFailure holds the other outcomes to the design's table.
 func checkFailure(r *Record, e *Execution, complain complaint) {
-	modified := slices.ContainsFunc(r.writesBy(e), func(w Write) bool { return w.modifiesMember() && !r.invisible(w) })
+	modified := slices.ContainsFunc(r.writesBy(e), Write.modifiesMember)
 	switch e.Outcome() {
 	case upgrade.Refused:
 		if modified {
@@ -87,17 +87,6 @@ func checkFailure(r *Record, e *Execution, complain complaint) {
 		checkUnfinished(r, e, complain)
 	default:
 	}
-}
-
-// invisible reports whether nothing could show a cancelled execution that it had sent an upgrade: the
-// reply went to a dead or doubled invocation, and RDS gave no pending version, known status or event.
-func (r *Record) invisible(w Write) bool {
-	b := r.Case.Scenario.Behaviour
-	db, _ := w.subject()
-	last, _ := w.By.After.database(db.ID)
-	unannounced := last.Status == "available" || last.Status == b.UpgradingStatus && (b.EventsMissing || b.EventDelay > 0)
-	return w.By.met(Cancel) && !w.By.Stopped && w.By.met(KillBefore, KillAfter, InvokeAgain, InvokeTwice) &&
-		db.Kind == simulator.KindCluster && b.ClustersHidePending && unannounced && last.Version == db.Version
 }
 
 // leftBehind says how an execution has left a member other than it began; nothing if it has not.

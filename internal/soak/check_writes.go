@@ -133,7 +133,7 @@ func (r *Record) covers(earlier, next Write) bool {
 	}
 	// It is resuming if an upgrade that stepup started under that snapshot has changed a member, or is about to.
 	return slices.ContainsFunc(r.writesBy(earlier.By), func(w Write) bool {
-		return !r.invisible(w) && slices.ContainsFunc(w.Launched, func(i int) bool { return i < len(next.Before.Upgrades) && !miscarried(next.Before.Upgrades[i]) })
+		return slices.ContainsFunc(w.Launched, func(i int) bool { return i < len(next.Before.Upgrades) && !miscarried(next.Before.Upgrades[i]) })
 	})
 }
 

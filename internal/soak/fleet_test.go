@@ -173,7 +173,7 @@ func TestFleetSeeds(t *testing.T) {
 	tally := map[string]int{}
 	t.Cleanup(func() {
 		for _, trait := range slices.Sorted(maps.Keys(tally)) {
-			t.Logf("%6d  %s", tally[trait], trait)
+			fmt.Printf("%6d  fleet: %s\n", tally[trait], trait)
 		}
 	})
 	for seed := *first; seed < *first+*fleets; seed++ {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // These are the bugs of calls whose replies a run never got.
@@ -88,4 +89,41 @@ request: {database: db, targetVersion: "15.12", window: "10:00-13:00 UTC", snaps
 	c.Scenario.Date = epoch.Add(4*time.Hour - 10*time.Second)
 	c.Scenario.Faults.Upgrades = []simulator.UpgradeFault{{Count: 1, Hidden: true, Logs: []simulator.LogFile{precheckLog}}}
 	keepsPromises(t, c)
+}
+
+func TestAGateThatClosesDoesNotDisownACallThatRDSHasYetToShow(t *testing.T) {
+	const scenario = `
+clusters: [{id: db, engine: aurora-postgresql, version: "15.10"}]
+alarms: [{name: errors}]
+timing: {startLag: 6m}
+behaviour: {clustersHidePending: true}
+happenings: [{onCall: ModifyDBCluster, after: 1s, alarm: errors}]
+request: {database: db, targetVersion: "15.12", alarms: [errors], snapshot: false}`
+	for _, kind := range []FaultKind{LostReply, KillAfter, InvokeAgain, InvokeTwice} {
+		c := handWritten(t, scenario, Fault{Kind: kind, State: "UpgradePrimary", Call: "Modify"})
+		c.Obstacle = "the alarm stays raised"
+		keepsPromises(t, c)
+	}
+}
+
+func TestAFunctionThatAlwaysDiesAtItsCallIsGivenUpOn(t *testing.T) {
+	r := play(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40"}]
+request: {database: db, targetVersion: "8.0.44", startWithin: 10m, snapshot: false}`,
+		Fault{Kind: KillBefore, State: "UpgradePrimary", Call: "Modify", Count: 100}))
+	if e := r.Executions[0]; e.Outcome().Succeeded() || len(e.Struck) > 12 {
+		t.Errorf("it ended %s after %d deaths", e.Outcome(), len(e.Struck))
+	}
+}
+
+func TestPatienceStartsAnewAfterAnUpgradeWhoseReplyWasLost(t *testing.T) {
+	r := play(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", replicas: [{id: near}]}]
+timing: {minor: 3h}
+happenings: [{after: 2h50m, database: db, status: backing-up, for: 30m}]
+request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
+		Fault{Kind: LostReply, State: "UpgradeSecondary", Call: "Modify"}))
+	if e := r.Executions[0]; !e.met(LostReply) || e.Outcome() != upgrade.Upgraded {
+		t.Errorf("it met %q and ended %s: %s", e.Struck, e.Outcome(), e.summary())
+	}
 }

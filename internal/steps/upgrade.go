@@ -2,12 +2,14 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/progress"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/store"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
@@ -26,11 +28,20 @@ func (w *Workflow) UpgradePrimary(ctx context.Context, s *upgrade.State) (upgrad
 }
 
 func (w *Workflow) startDue(ctx context.Context, s *upgrade.State, secondaries bool) (upgrade.Stage, error) {
-	if err := w.reread(ctx, s); err != nil {
+	// In this order, any call of the run's that shows in the database has its claim recalled.
+	err := w.refresh(ctx, s)
+	claims, unrecalled := w.Store.Claims(ctx, s)
+	if progress.Recall(s, claims, w.Now()); err != nil {
 		return "", err
 	}
 	for _, step := range s.Steps(upgrade.UpgradeMember) {
-		if step.First == secondaries && progress.Due(s, step) {
+		switch {
+		case step.First != secondaries || !progress.Due(s, step):
+		case w.underway(ctx, s, step):
+			progress.Launch(s, step, upgrade.StepWatching, w.Now())
+		case unrecalled != nil:
+			w.cannotCheck(s, "the lock", unrecalled)
+		default:
 			w.start(ctx, s, step)
 		}
 	}
@@ -40,23 +51,15 @@ func (w *Workflow) startDue(ctx context.Context, s *upgrade.State, secondaries b
 	return upgrade.ToPoll, nil
 }
 
-// reread is refresh for a handler that sends upgrades.
-func (w *Workflow) reread(ctx context.Context, s *upgrade.State) error {
-	before := s.Database
-	err := w.refresh(ctx, s)
-	progress.NoteSent(s, before, w.Now())
-	return err
+// underway reports whether RDS may be at a step's upgrade already. Under a status that is new to us,
+// only its events can tell an upgrade from other work.
+func (w *Workflow) underway(ctx context.Context, s *upgrade.State, step *upgrade.Step) bool {
+	return progress.Underway(s, step) || !s.Member(step).Idle() && !step.Watch.Watched && w.evidence(ctx, s, step).Began
 }
 
-// start sends a step's upgrade if the database as just read allows it. No modify call has an
-// idempotency token, and this handler may be running for the second time, so any sign of an
-// attempt is watched rather than repeated.
+// start sends a step's upgrade if the database as just read allows it. An earlier run may have sent
+// it too, so any sign of an attempt is watched rather than repeated.
 func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.Step) {
-	// Under a status that is new to us, only RDS's events can tell an upgrade from other work.
-	if progress.Underway(s, step) || !s.Member(step).Idle() && !step.Watch.Watched && w.evidence(ctx, s, step).Began {
-		progress.Launch(s, step, upgrade.StepWatching, w.Now())
-		return
-	}
 	if _, err := w.mayChange(ctx, s); err != nil {
 		w.cannotCheck(s, "the lock", err)
 		return
@@ -85,15 +88,34 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 		return
 	}
 	if _, closed := progress.Closed(s, w.Now()); closed && !progress.Begun(s) {
-		progress.BackToGates(s, step, w.Now())
+		s.Prepared = false // back to the gates
 		return
 	}
 	// Prepare has read the alarms, but this call may have been held back for long since.
 	if _, err := w.checkAlarms(ctx, s); err != nil {
 		w.cannotCheck(s, "the alarms", err)
-	} else if !s.Findings.Blocked() {
+	} else if !s.Findings.Blocked() && w.claim(ctx, s, step) {
 		w.send(ctx, s, step)
 	}
+}
+
+// claim reports whether this invocation has won the right to send a step's call.
+func (w *Workflow) claim(ctx context.Context, s *upgrade.State, step *upgrade.Step) bool {
+	claim := progress.NextClaim(s, step, w.Now())
+	err := w.Store.Claim(ctx, s, claim)
+	if err == nil {
+		s.Claimed = claim.Number
+		return true
+	}
+	if errors.Is(err, store.ErrConflict) {
+		var claims []upgrade.Claim
+		claims, err = w.Store.Claims(ctx, s)
+		progress.Recall(s, claims, w.Now())
+	}
+	if err != nil {
+		w.cannotCheck(s, "the lock", err)
+	}
+	return false
 }
 
 // cannotCheck holds a call back until what guards it can be read, or patience runs out.
@@ -130,13 +152,11 @@ func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Ste
 		progress.Launch(s, step, upgrade.StepUncertain, sent)
 	case class == rdsclient.Throttled:
 		w.holdBack(s, target.ID, answer)
-	case w.reread(ctx, s) == nil && progress.Underway(s, step): // refused because it has been accepted before
+	case w.refresh(ctx, s) == nil && progress.Underway(s, step): // refused because it has been accepted before
 		progress.Launch(s, step, upgrade.StepWatching, sent)
 	case class == rdsclient.Busy && !progress.Headless(s, step):
 		step.Watch.Refusal = answer
 		w.holdBack(s, target.ID, answer)
-	case class == rdsclient.Refused && progress.MayHaveRepeated(s, step):
-		progress.Rewatch(s, step, sent)
 	default:
 		step.End(upgrade.StepRefused, w.Now())
 		s.Findings.Add(refusal(s, step, err))

@@ -161,3 +161,21 @@ func testFormats(t *testing.T, table store.Table) {
 		t.Errorf("a lease of a later format gives %v", err)
 	}
 }
+
+func testClaims(t *testing.T, table store.Table) {
+	ctx, s := t.Context(), storeAt(table, noon)
+	run := &upgrade.State{Execution: upgrade.Execution{Name: "weekly"}, StartedAt: noon}
+	made := []upgrade.Claim{{Number: 1, Member: "east", At: noon}, {Number: 2, Member: "west", At: noon}, {Number: 3, Member: "east", At: noon}}
+	for _, claim := range made {
+		check(t, s.Claim(ctx, run, claim))
+	}
+	if err := s.Claim(ctx, run, made[0]); !errors.Is(err, store.ErrConflict) {
+		t.Errorf("claiming a number again gives %v", err)
+	}
+	claims, err := s.Claims(ctx, run)
+	check(t, err)
+	equal(t, claims, made[1:])
+
+	run.StartedAt = noon.AddDate(0, 4, 0) // another execution of the same name
+	check(t, s.Claim(ctx, run, made[0]))
+}

@@ -32,6 +32,7 @@ func suite(t *testing.T, newTable func(*testing.T) store.Table) {
 		"contention":         testContention,
 		"deliveries":         testDeliveries,
 		"runs":               testRuns,
+		"claims":             testClaims,
 		"cancel and approve": testSteering,
 		"formats":            testFormats,
 	} {

@@ -119,8 +119,6 @@ type Watch struct {
 	Began bool `json:"began,omitempty"`
 	// Watched is set once a change found on the member has been watched without becoming this upgrade.
 	Watched bool `json:"watched,omitempty"`
-	// Rewatched is set once a refusal has been watched, in case it was of a repeat.
-	Rewatched bool `json:"rewatched,omitempty"`
 	// Refusal is RDS's last answer to a call that is worth repeating.
 	Refusal string `json:"refusal,omitempty"`
 }

@@ -70,6 +70,8 @@ type State struct {
 	Prepared bool `json:"prepared,omitempty"`
 	// Completed is set once the last hop has ended with every step done.
 	Completed bool `json:"completed,omitempty"`
+	// Claimed is the number of the last Claim that this state knows of.
+	Claimed int `json:"claimed,omitempty"`
 	// Acted holds when each group was attached and each node rebooted, so that neither is done twice.
 	Acted map[string]time.Time `json:"acted,omitempty"`
 
@@ -86,6 +88,16 @@ type State struct {
 	Findings        Findings `json:"findings,omitempty"`
 	// Crash is set by the definition when a handler has failed for good.
 	Crash *Crash `json:"crash,omitempty"`
+}
+
+// A Claim is stored before each upgrade call. No such call has an idempotency token, and RDS may
+// show nothing of one for minutes, so only this tells a run what its other invocations have sent.
+type Claim struct {
+	// Number counts the run's calls, from 1.
+	Number int `json:"number"`
+	// Member is the ARN of the member whose step makes the call.
+	Member string    `json:"member"`
+	At     time.Time `json:"at"`
 }
 
 // Analysis is how far ANALYZE has come after the upgrade.

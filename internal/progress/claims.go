@@ -1,0 +1,32 @@
+package progress
+
+import (
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
+)
+
+// NextClaim returns the claim for a step's call.
+func NextClaim(s *upgrade.State, step *upgrade.Step, now time.Time) upgrade.Claim {
+	return upgrade.Claim{Number: s.Claimed + 1, Member: step.Member.ARN, At: now}
+}
+
+// Recall takes up the claims that the state knows nothing of. An invocation that died, or that ran
+// beside this one, has made them, so their calls are watched like any that went unanswered.
+func Recall(s *upgrade.State, claims []upgrade.Claim, now time.Time) {
+	for _, claim := range claims {
+		if claim.Number <= s.Claimed {
+			continue
+		}
+		s.Claimed = claim.Number
+		for _, step := range s.Steps(upgrade.UpgradeMember) {
+			if step.Member.ARN != claim.Member || step.Status != upgrade.StepPlanned {
+				continue
+			}
+			if step.Watch.Watched && !InFlight(s) { // it may die every time
+				Await(s, step.Member.ID, "the function that sends the upgrade of "+step.Member.ID+" does not return", now)
+			}
+			Launch(s, step, upgrade.StepUncertain, claim.At)
+		}
+	}
+}
