@@ -88,6 +88,7 @@ func (o observation) apply() {
 	case m.Broken() && step.Status == upgrade.StepWatching:
 		o.release()
 	case m.Broken():
+		o.state.MarkChanged(o.now) // it may be the first sign that an unanswered call arrived
 		step.End(upgrade.StepFailed, o.now)
 	case !m.Idle() || o.companyBusy:
 		o.busy()

@@ -75,14 +75,14 @@ func (r *Record) traceless(earlier, next Write) bool {
 
 // checkFutility forbids repeating a call that RDS has refused for what it asks, and the global call for a minor.
 func checkFutility(r *Record, complain complaint) {
-	// A Lambda that dies, or is invoked twice, cannot tell its successor of a refusal.
-	const forgivable = 3
 	refusals := map[string]int{}
 	for _, w := range r.Writes {
 		if w.hopeless() && !w.Unheard && !w.Stale {
 			key := w.By.Name + " " + w.String()
-			if refusals[key]++; refusals[key] == forgivable+1 {
-				complain("%s again and again", key)
+			// Of a Lambda that is invoked twice, one answer reaches nobody.
+			doubled := where(w.By.Struck, func(k FaultKind) bool { return k == InvokeAgain || k == InvokeTwice })
+			if refusals[key]++; refusals[key] == len(doubled)+2 {
+				complain("%s, again", key)
 			}
 		}
 		db, _ := w.subject()

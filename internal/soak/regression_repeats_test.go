@@ -37,16 +37,18 @@ request: {database: db, targetVersion: "15.12", snapshot: false}`,
 	}
 }
 
-func TestARunOwnsAReplicaThatItsDeadLambdaBroke(t *testing.T) {
-	c := handWritten(t, `
+func TestARunOwnsAReplicaThatItsUnansweredCallBroke(t *testing.T) {
+	for _, kind := range []FaultKind{KillAfter, LostReply} {
+		c := handWritten(t, `
 instances: [{id: db, engine: mysql, version: "8.0.40", replicas: [{id: near}]}]
-timing: {startLag: 0s}
-behaviour: {pendingClearsAtStart: true}
+timing: {startLag: 0s, minor: 3s}
+behaviour: {pendingClearsAtStart: true, eventsMissing: true}
 faults: {upgrades: [{database: near, outcome: replica-broken}]}
 request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
-		Fault{Kind: KillAfter, State: "UpgradeSecondary", Call: "Modify"})
-	c.Obstacle = "a replica breaks"
-	keepsPromises(t, c)
+			Fault{Kind: kind, State: "UpgradeSecondary", Call: "Modify"})
+		c.Obstacle = "a replica breaks"
+		keepsPromises(t, c)
+	}
 }
 
 func TestAnUpgradeUnderAnUnknownStatusIsNotTakenForSomeoneElsesWork(t *testing.T) {
