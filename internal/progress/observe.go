@@ -138,7 +138,7 @@ func (o observation) idle() {
 		step.Watch.Began = true
 		step.End(upgrade.StepFailed, o.now)
 	case o.now.Sub(step.Watch.IdleSince) < o.grace(pending):
-	case step.Call != "" && (step.Status == upgrade.StepWatching || step.Status == upgrade.StepUncertain):
+	case step.Call != "" && (step.Status == upgrade.StepWatching || step.Status == upgrade.StepUncertain || strayed(step, o.member)):
 		o.release()
 	default:
 		step.End(upgrade.StepFailed, o.now)

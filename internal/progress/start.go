@@ -72,12 +72,16 @@ func Moved(s *upgrade.State) upgrade.Findings {
 		}
 	}
 	for _, step := range s.Steps(upgrade.UpgradeMember) {
-		if m := s.Member(step); step.Status == upgrade.StepPlanned && m.Version != step.From && m.Version != step.To &&
-			version.Compare(m.Version, step.From) > 0 {
+		if m := s.Member(step); step.Status == upgrade.StepPlanned && strayed(step, m) {
 			return moved(m.ID, fmt.Sprintf("%s has gone from %s to %s since the plan was made.", m.ID, step.From, m.Version), "route")
 		}
 	}
 	return nil
+}
+
+// strayed reports whether some other upgrade than the step's has moved its member on.
+func strayed(step *upgrade.Step, m upgrade.Member) bool {
+	return m.Version != step.To && version.Compare(m.Version, step.From) > 0
 }
 
 // Replan sends a run whose database has moved back to planning, once no cluster is ahead of its own

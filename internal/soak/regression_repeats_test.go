@@ -129,3 +129,11 @@ request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
 		t.Errorf("it met %q and ended %s: %s", e.Struck, e.Outcome(), e.summary())
 	}
 }
+
+func TestAnAutomaticMinorIsNotTheRollbackOfACallThatNeverArrived(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40"}]
+happenings: [{after: 17s, database: db, autoMinor: "8.0.44"}]
+request: {database: db, targetVersion: "8.4.7", allowMajor: true, snapshot: false}`,
+		Fault{Kind: KillBefore, State: "UpgradePrimary", Call: "Modify"}))
+}
