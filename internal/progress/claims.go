@@ -11,14 +11,15 @@ func NextClaim(s *upgrade.State, step *upgrade.Step, now time.Time) upgrade.Clai
 	return upgrade.Claim{Number: s.Claimed + 1, Member: step.Member.ARN, At: now}
 }
 
-// Recall takes up the claims that the state knows nothing of. An invocation that died, or that ran
-// beside this one, has made them, so their calls are watched like any that went unanswered.
-func Recall(s *upgrade.State, claims []upgrade.Claim, now time.Time) {
+// Recall takes up the claims that the state knows nothing of, and reports whether there are any. An
+// invocation that died, or that runs beside this one, has made them, so their calls are watched like
+// any that went unanswered.
+func Recall(s *upgrade.State, claims []upgrade.Claim, now time.Time) (recalled bool) {
 	for _, claim := range claims {
 		if claim.Number <= s.Claimed {
 			continue
 		}
-		s.Claimed = claim.Number
+		s.Claimed, recalled = claim.Number, true
 		for _, step := range s.Steps(upgrade.UpgradeMember) {
 			if step.Member.ARN != claim.Member || step.Status != upgrade.StepPlanned {
 				continue
@@ -29,4 +30,5 @@ func Recall(s *upgrade.State, claims []upgrade.Claim, now time.Time) {
 			Launch(s, step, upgrade.StepUncertain, claim.At)
 		}
 	}
+	return recalled
 }

@@ -62,7 +62,11 @@ func checkSuccess(r *Record, e *Execution, complain complaint) {
 
 // checkFailure holds the other outcomes to the design's table.
 func checkFailure(r *Record, e *Execution, complain complaint) {
-	modified := slices.ContainsFunc(r.writesBy(e), Write.modifiesMember)
+	modified := slices.ContainsFunc(r.writesBy(e), func(w Write) bool {
+		// An unanswered call whose upgrade RDS has dropped unstarted is like one that never arrived.
+		dropped := len(w.Launched) > 0 && e.After.Upgrades[w.Launched[0]].Outcome == simulator.NeverStarted
+		return w.modifiesMember() && (w.surelyHeard() || !dropped)
+	})
 	switch e.Outcome() {
 	case upgrade.Refused:
 		if modified {

@@ -59,7 +59,7 @@ func checkStarts(r *Record, complain complaint) {
 // traceless reports whether nothing could tell the sender of next that an earlier call had arrived:
 // its reply went unheard, and the upgrade was over without a log or an event that could be read by then.
 func (r *Record) traceless(earlier, next Write) bool {
-	if !earlier.Unheard && !earlier.By.met(InvokeAgain, InvokeTwice) {
+	if earlier.surelyHeard() {
 		return false
 	}
 	b := r.Case.Scenario.Behaviour
@@ -132,8 +132,12 @@ func (r *Record) covers(earlier, next Write) bool {
 		return false
 	}
 	// It is resuming if an upgrade that stepup started under that snapshot has changed a member, or is about to.
+	// A member that someone has since taken past the goal looks as if it had been there all along.
 	return slices.ContainsFunc(r.writesBy(earlier.By), func(w Write) bool {
-		return slices.ContainsFunc(w.Launched, func(i int) bool { return i < len(next.Before.Upgrades) && !miscarried(next.Before.Upgrades[i]) })
+		return slices.ContainsFunc(w.Launched, func(i int) bool {
+			db, _ := next.Before.database(r.Last.Upgrades[i].Resource)
+			return i < len(next.Before.Upgrades) && !miscarried(next.Before.Upgrades[i]) && !below(r.Case.Goal, db.Version)
+		})
 	})
 }
 

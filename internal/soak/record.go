@@ -100,6 +100,9 @@ func (w Write) modifiesMember() bool {
 	return ok && w.accepted()
 }
 
+// surelyHeard reports whether the reply has reached the execution. Of a doubled invocation's, it may not have.
+func (w Write) surelyHeard() bool { return !w.Unheard && !w.By.met(InvokeAgain, InvokeTwice) }
+
 func (r *Record) writesBy(e *Execution) []Write {
 	return where(r.Writes, func(w Write) bool { return w.By == e })
 }

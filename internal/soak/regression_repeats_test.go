@@ -137,3 +137,13 @@ happenings: [{after: 17s, database: db, autoMinor: "8.0.44"}]
 request: {database: db, targetVersion: "8.4.7", allowMajor: true, snapshot: false}`,
 		Fault{Kind: KillBefore, State: "UpgradePrimary", Call: "Modify"}))
 }
+
+func TestTwoInvocationsDoNotShareOutTheSecondaries(t *testing.T) {
+	c := handWritten(t, `
+globalClusters: [{id: db, engine: aurora-postgresql, version: "15.10",
+  members: [{id: east}, {id: empty, region: us-west-2, headless: true}, {id: europe, region: eu-west-1}]}]
+request: {database: db, targetVersion: "15.12", snapshot: false}`,
+		Fault{Kind: InvokeTwice, State: "UpgradeSecondary"})
+	c.Obstacle = "a secondary has no instance"
+	keepsPromises(t, c)
+}

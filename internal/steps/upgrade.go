@@ -31,8 +31,9 @@ func (w *Workflow) startDue(ctx context.Context, s *upgrade.State, secondaries b
 	// In this order, any call of the run's that shows in the database has its claim recalled.
 	err := w.refresh(ctx, s)
 	claims, unrecalled := w.Store.Claims(ctx, s)
-	if progress.Recall(s, claims, w.Now()); err != nil {
-		return "", err
+	// An invocation that finds another one sending leaves the rest to it, until the next round.
+	if recalled := progress.Recall(s, claims, w.Now()); recalled || err != nil {
+		return upgrade.ToPoll, err
 	}
 	for _, step := range s.Steps(upgrade.UpgradeMember) {
 		switch {
@@ -41,8 +42,11 @@ func (w *Workflow) startDue(ctx context.Context, s *upgrade.State, secondaries b
 			progress.Launch(s, step, upgrade.StepWatching, w.Now())
 		case unrecalled != nil:
 			w.cannotCheck(s, "the lock", unrecalled)
+		case !w.cleared(ctx, s, step):
+		case w.claim(ctx, s, step):
+			w.send(ctx, s, step)
 		default:
-			w.start(ctx, s, step)
+			return upgrade.ToPoll, nil
 		}
 	}
 	if progress.Next(s) == upgrade.ToLogs {
@@ -57,20 +61,20 @@ func (w *Workflow) underway(ctx context.Context, s *upgrade.State, step *upgrade
 	return progress.Underway(s, step) || !s.Member(step).Idle() && !step.Watch.Watched && w.evidence(ctx, s, step).Began
 }
 
-// start sends a step's upgrade if the database as just read allows it. An earlier run may have sent
-// it too, so any sign of an attempt is watched rather than repeated.
-func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.Step) {
+// cleared reports whether the gates, and the database as just read, allow a step's call. An earlier
+// run may have sent it too, so any sign of an attempt is watched rather than repeated.
+func (w *Workflow) cleared(ctx context.Context, s *upgrade.State, step *upgrade.Step) bool {
 	if _, err := w.mayChange(ctx, s); err != nil {
 		w.cannotCheck(s, "the lock", err)
-		return
+		return false
 	}
 	moved := progress.Moved(s)
 	if len(moved) > 0 && !s.Changed() {
 		s.Prepared = false // back to planning
-		return
+		return false
 	}
 	if s.Findings.Add(moved...); s.Findings.Blocked() || recheck(s) {
-		return
+		return false
 	}
 	members, db := []upgrade.Member{s.Member(step)}, s.Database
 	for _, other := range progress.Along(s, step) {
@@ -81,22 +85,22 @@ func (w *Workflow) start(ctx context.Context, s *upgrade.State, step *upgrade.St
 	}
 	if resource, what, busy := progress.Busy(db, members); busy {
 		w.holdBack(s, resource, what)
-		return
+		return false
 	}
 	if w.attempted(ctx, s, step) {
 		progress.Launch(s, step, upgrade.StepWatching, w.Now())
-		return
+		return false
 	}
 	if _, closed := progress.Closed(s, w.Now()); closed && !progress.Begun(s) {
 		s.Prepared = false // back to the gates
-		return
+		return false
 	}
 	// Prepare has read the alarms, but this call may have been held back for long since.
 	if _, err := w.checkAlarms(ctx, s); err != nil {
 		w.cannotCheck(s, "the alarms", err)
-	} else if !s.Findings.Blocked() && w.claim(ctx, s, step) {
-		w.send(ctx, s, step)
+		return false
 	}
+	return !s.Findings.Blocked()
 }
 
 // claim reports whether this invocation has won the right to send a step's call.
