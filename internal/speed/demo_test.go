@@ -18,4 +18,5 @@ func BenchmarkDemo(b *testing.B) {
 		runs.add(time.Since(start), command.ProcessState)
 	}
 	runs.report(b)
+	hold(b, median(runs.wall).Seconds(), 2, "median-s")
 }
