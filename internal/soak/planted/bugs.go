@@ -25,7 +25,7 @@ var bugs = []bug{
 		noReadBack,
 	}},
 	{"global-minor", "a minor is sent to the global database, and its refusal is retried", "futile-call", []edit{
-		{"plan/order.go", "(hop.Major || managed(f))", "true"},
+		{"plan/order.go", "(hop.Major || managed(f) && !overtaken)", "(true || !overtaken)"},
 		{"steps/upgrade.go", "case class == rdsclient.Throttled:", "case class == rdsclient.Throttled, class == rdsclient.Refused:"},
 	}},
 	{"wrong-engine", "Aurora MySQL's versions are looked up under the engine aurora", "rerun", []edit{

@@ -91,7 +91,7 @@ func (b bug) plant(folder string) (string, error) {
 			return "", err
 		}
 	}
-	overlay, err := json.Marshal(map[string]any{"Replace": copies})
+	overlay, err := json.Marshal(struct{ Replace map[string]string }{copies})
 	if err != nil {
 		return "", err
 	}
