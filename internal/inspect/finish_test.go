@@ -34,6 +34,18 @@ const shops = `
 	CREATE MATERIALIZED VIEW m AS TABLE t;
 `
 
+// awaitAnalyzeCounts waits out the statistics collector of versions before 15, which is up to half
+// a second behind. Its counts are all that shows of a table that the user may not read.
+const awaitAnalyzeCounts = `
+	\connect "b b"
+	DO $$ BEGIN
+		FOR try IN 1..300 LOOP
+			EXIT WHEN (SELECT min(analyze_count) FROM pg_stat_user_tables) > 0;
+			PERFORM pg_sleep(0.1), pg_stat_clear_snapshot();
+		END LOOP;
+	END $$;
+`
+
 const fullStatistics = "(SELECT count(*) FROM pg_stats WHERE schemaname = 'public' AND array_length(histogram_bounds, 1) = 101)"
 
 func TestAnalyze(t *testing.T) {
@@ -62,6 +74,7 @@ func TestAnalyze(t *testing.T) {
 			expect(t, cluster, "a", fullStatistics+" = 20")
 			expect(t, cluster, `"b b"`, fullStatistics+" = 2")
 
+			must(t, cluster.Run(t.Context(), awaitAnalyzeCounts))
 			_, err = inspect.Analyze(t.Context(), server, inspect.Cursor{}, func(p inspect.Progress) {
 				if p.Stage < p.Stages && p.Database != "postgres" {
 					t.Errorf("a repeated run makes good statistics rough: %+v", p)
