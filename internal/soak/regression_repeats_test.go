@@ -62,7 +62,7 @@ request: {database: db, targetVersion: "15.12", snapshot: false}`
 	keepsPromises(t, handWritten(t, fmt.Sprintf(scenario, false), killed, Fault{Kind: Cancel, State: "PollStatus", Call: "store"}))
 }
 
-func TestARefusalByAMemberThatHasJustTurnedBusyIsWatched(t *testing.T) {
+func TestADoubledInvocationWatchesAnUpgradeUnderAnUnknownStatus(t *testing.T) {
 	keepsPromises(t, handWritten(t, `
 instances: [{id: db, engine: mysql, version: "8.0.40"}]
 timing: {startLag: 0s}
@@ -82,7 +82,7 @@ request: {database: db, targetVersion: "16.8", allowMajor: true, snapshot: false
 	keepsPromises(t, c)
 }
 
-func TestARefusalIsWatchedBeforeAClosedWindowForgetsIt(t *testing.T) {
+func TestAWindowThatClosesDoesNotDisownACallThatWasSent(t *testing.T) {
 	c := handWritten(t, `
 clusters: [{id: db, engine: aurora-postgresql, version: "15.10"}]
 behaviour: {clustersHidePending: true, eventsMissing: true}

@@ -39,10 +39,11 @@ func keepsPromises(t *testing.T, c Case) {
 			t.Errorf("no fault of the kind %q struck", f.Kind)
 		}
 	}
-	for _, v := range Check(r) {
+	violations := Check(r)
+	for _, v := range violations {
 		t.Error(v)
 	}
-	if len(Check(r)) > 0 {
+	if len(violations) > 0 {
 		r.Trace = where(r.Trace, func(l Line) bool { return !l.Read })
 		t.Log(r)
 	}
