@@ -121,3 +121,14 @@ func TestEverySwitchIsTried(t *testing.T) {
 		}
 	}
 }
+
+// The seeds all but never come to this state.
+func TestAnExecutionStoppedWhileItWaitsForALog(t *testing.T) {
+	for _, kind := range []FaultKind{Abort, Vanish} {
+		keepsPromises(t, handWritten(t, `
+clusters: [{id: db, engine: aurora-postgresql, version: "15.10"}]
+faults: {upgrades: [{count: 1, reason: "Upgrade prechecks failed. For more details, see the pg_upgrade_precheck.log file."}]}
+request: {database: db, targetVersion: "16.8", allowMajor: true}`,
+			Fault{Kind: kind, State: "WaitForLogs"}))
+	}
+}
