@@ -32,7 +32,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE   := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 HOST       = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 
-.PHONY: help build demo test test-external fuzz bench lint lint-action dist check-install \
+.PHONY: help build demo demo-live engines test test-external fuzz bench lint lint-action dist check-install \
 	functions synth bootstrap deploy destroy deploy-moto
 
 help: ## List these targets
@@ -147,4 +147,27 @@ $(MOTO):
 	$(call conda_install,MOTO,moto=$(MOTO_VERSION) python=3.12 flask flask-cors \
 		antlr4-python3-runtime jsonpath-ng docker-py graphql-core aws-xray-sdk)
 
-include $(wildcard internal/*/*.mk)
+# Real database servers, one release for each major version.
+ENGINE_RELEASES := $(addprefix postgresql=,9.5.4 9.6.3 10.6 11.5 12.3 13.23 14.23 15.18 16.14 17.10 18.6) $(addprefix mysql=,5.7.20 8.0.33 8.4.2)
+ALL_ENGINES     := $(addprefix postgresql-,9.5 9.6 10 11 12 13 14 15 16 17 18) $(addprefix mysql-,5.7 8.0 8.4)
+
+# PostgreSQL refuses root, so root runs the servers as nobody, who must be able to reach them.
+ENGINES_DIR ?= $(shell [ "$$(id -u)" != 0 ] || setpriv --reuid=65534 --regid=65534 --clear-groups test -x "$(CURDIR)" \
+	&& echo "$(CURDIR)/.tools/engines" || echo /var/tmp/stepup-engines)
+ENGINES_DIR := $(ENGINES_DIR)
+ENGINES     ?= $(ALL_ENGINES)
+
+engines      = $(patsubst %,$(ENGINES_DIR)/%/bin,$(1))
+with_engines = $(NO_ACCOUNT) STEPUP_TEST_SERVERS="$(patsubst %/bin,%,$(filter %/bin,$^))"
+
+engines: $(call engines,$(ENGINES)) ## Install PostgreSQL and MySQL servers from conda-forge (ENGINES="postgresql-13 mysql-8.0" installs fewer)
+	@echo "Give stepup simulate and stepup demo: --engines $(ENGINES_DIR)"
+
+$(call engines,$(ALL_ENGINES)):
+	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches the database servers." >&2; exit 1; }
+	micromamba create -q -y -p "$(@D)" -c conda-forge $(filter $(subst -,=,$(notdir $(@D))).%,$(ENGINE_RELEASES))
+
+demo-live: build $(call engines,postgresql-13 postgresql-17) ## Upgrade a real PostgreSQL server under a writing client; needs no account
+	@$(NO_ACCOUNT) go run ./tools/demo-live -stepup bin/stepup -engines "$(ENGINES_DIR)"
+
+include $(wildcard internal/*/*.mk test/*/*.mk)

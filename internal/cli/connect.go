@@ -2,8 +2,8 @@ package cli
 
 import (
 	"context"
+	"math"
 	"net"
-	"net/http"
 	"net/url"
 	"time"
 
@@ -11,9 +11,12 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/smithy-go/logging"
+	"github.com/spf13/cobra"
 
+	"github.com/stepup-rds/stepup/internal/asl"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/steps"
 	"github.com/stepup-rds/stepup/internal/store"
 	"github.com/stepup-rds/stepup/internal/upgrade"
@@ -25,7 +28,7 @@ const callTimeout = 60 * time.Second
 // An account is the caller's access to AWS.
 type account struct {
 	config   aws.Config
-	clock    *local.ScaledClock
+	clock    asl.Clock
 	workflow *steps.Workflow
 	runner   local.Runner
 	files    store.Files
@@ -33,15 +36,17 @@ type account struct {
 
 // connect loads the caller's AWS settings. The region is for a caller who has none of their own.
 func connect(ctx context.Context, region string, timeScale float64) (*account, error) {
+	if err := checkTimeScale(timeScale); err != nil {
+		return nil, err
+	}
 	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(region),
 		config.WithLogger(logging.Nop{}), // its remarks on connections would break into the progress
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
 	if err != nil {
 		return nil, trouble("cannot load your AWS settings: %w", err)
 	}
-	clock := &local.ScaledClock{Scale: timeScale}
-	forRDS := settings.Copy()
-	forRDS.HTTPClient = startsClock{settings.HTTPClient, clock}
+	forRDS, finder := settings.Copy(), &local.ClockFinder{HTTPClient: settings.HTTPClient}
+	forRDS.HTTPClient = finder
 	client := rdsclient.New(forRDS)
 	if timeScale != 1 && !isLoopback(client.Endpoint()) {
 		return nil, usage("--time-scale is for a simulated RDS, and the real one would seem to stall: leave it out, or point AWS_ENDPOINT_URL at a loopback address")
@@ -52,21 +57,26 @@ func connect(ctx context.Context, region string, timeScale float64) (*account, e
 	if settings.Region == "" {
 		return nil, trouble("no AWS region: set AWS_REGION, or name one in your AWS profile")
 	}
-	a := &account{config: settings, clock: clock, files: localFiles()}
-	a.runner, a.workflow = local.NewRunner(client, a.files, clock)
+	a := &account{config: settings, clock: local.RealClock{}, files: localFiles()}
+	if timeScale != 1 {
+		_, _ = client.Quotas(ctx, settings.Region) // any reply tells the time, and the next call reports a failure
+		a.clock = finder.Clock(ctx, timeScale)
+	}
+	a.runner, a.workflow = local.NewRunner(client, a.files, a.clock)
 	a.workflow.Store.Running = a.files.Running
 	return a, nil
 }
 
-// startsClock starts a scaled clock with the first call to RDS, which is when a simulator starts its own.
-type startsClock struct {
-	aws.HTTPClient
-	clock *local.ScaledClock
+// addTimeScaleFlag declares the flag of the commands that read the time, for connect.
+func addTimeScaleFlag(command *cobra.Command, scale *float64) {
+	command.Flags().Float64Var(scale, "time-scale", 1, "take the time from a simulated RDS whose clock runs `N` times faster")
 }
 
-func (c startsClock) Do(request *http.Request) (*http.Response, error) {
-	c.clock.Start()
-	return c.HTTPClient.Do(request)
+func checkTimeScale(scale float64) error {
+	if math.IsNaN(scale) || scale < 1 || scale > simulator.MaxScale {
+		return usage("--time-scale must be between 1 and %d", simulator.MaxScale)
+	}
+	return nil
 }
 
 func isLoopback(endpoint string) bool {

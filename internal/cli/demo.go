@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -22,11 +23,13 @@ func (a *app) demo() *cobra.Command {
 		Use:   "demo [SCENARIO]",
 		Short: "Run the whole workflow against a simulated RDS; needs no account",
 		Long: "Runs the real workflow against a simulated RDS, on a virtual clock. It reads none of\n" +
-			"your AWS settings. SCENARIO is a built-in one (see --list) or a file.",
+			"your AWS settings. SCENARIO is a built-in one (see --list) or a file.\n" +
+			"A real server stands behind each database that the scenario makes live.",
 		Args:      oneArgument("a scenario", false),
 		ValidArgs: scenarios.Names(),
 	}
 	command.Flags().BoolVar(&list, "list", false, "list the built-in scenarios")
+	engines := addEnginesFlag(command)
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if list && (out.markdown || len(args) > 0) {
@@ -41,17 +44,23 @@ func (a *app) demo() *cobra.Command {
 			return err
 		}
 		if fleet.IsFile(scenario.Request) {
-			return a.demoFleet(command.Context(), out, scenario, name)
+			return a.demoFleet(command.Context(), out, scenario, name, *engines)
 		}
 		request, err := upgrade.ParseRequest(scenario.Request)
 		if err != nil {
 			return usage("the request of %s: %w", name, err)
 		}
-		world, preview, err := stageDemo(out, scenario, name)
+		world, preview, err := stageDemo(command.Context(), out, scenario, name, *engines)
 		if err != nil {
 			return err
 		}
+		defer world.RDS.Close()
 		if plan, err := preview.Workflow.Plan(command.Context(), request); err == nil {
+			for _, version := range plan.Route {
+				if err := world.RDS.CheckInstalled(plan.Database, version); err != nil {
+					return notStarted(command.Context(), name, err)
+				}
+			}
 			out.showPlan(plan)
 		}
 		return a.runLocal(command.Context(), out, world.Runner, "demo", scenario.Request)
@@ -61,12 +70,20 @@ func (a *app) demo() *cobra.Command {
 
 // stageDemo announces a scenario and builds it twice. The preview has a world of its own, so that
 // it uses up none of the scenario's faults.
-func stageDemo(out *output, scenario simulator.Scenario, name string) (world, preview *local.World, err error) {
-	if world, err = local.NewWorld(scenario); err != nil {
-		return nil, nil, usage("%s: %w", name, err)
+func stageDemo(ctx context.Context, out *output, scenario simulator.Scenario, name, engines string) (world, preview *local.World, err error) {
+	if preview, err = local.NewWorld(scenario); err != nil {
+		return nil, nil, notStarted(ctx, name, err)
 	}
-	out.prose().Aside("Simulated RDS, virtual clock. " + scenario.Description)
-	preview, _ = local.NewWorld(scenario) // it has just been built once
+	if !scenario.IsLive() {
+		out.prose().Aside("Simulated RDS, virtual clock. " + scenario.Description)
+		world, _ = local.NewWorld(scenario) // it has just been built once
+		return world, preview, nil
+	}
+	if world, err = local.StartWorld(ctx, scenario, serversFor(name, engines)); err != nil {
+		return nil, nil, notStarted(ctx, name, err)
+	}
+	out.prose().Aside("Simulated RDS with real servers, simulated time. " + scenario.Description)
+	preview.Workflow.Inspector = world.Workflow.Inspector // the secret leads to the real server
 	return world, preview, nil
 }
 

@@ -27,6 +27,8 @@ func (a *app) diagnose() *cobra.Command {
 	}
 	command.Flags().StringVar(&subject.Database, "database", "", "identifier or ARN of the database whose last attempt to fetch")
 	command.Flags().StringVar(&subject.Region, "region", "", "the database's region (default: yours)")
+	var timeScale float64
+	addTimeScaleFlag(command, &timeScale)
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, paths []string) (err error) {
 		var findings upgrade.Findings
@@ -36,7 +38,7 @@ func (a *app) diagnose() *cobra.Command {
 		case len(paths) > 0:
 			findings, err = a.diagnoseFiles(paths)
 		default:
-			findings, err = diagnoseDatabase(command.Context(), subject)
+			findings, err = diagnoseDatabase(command.Context(), subject, timeScale)
 		}
 		if err != nil {
 			return err
@@ -46,13 +48,13 @@ func (a *app) diagnose() *cobra.Command {
 	return command
 }
 
-func diagnoseDatabase(ctx context.Context, subject upgrade.Request) (upgrade.Findings, error) {
+func diagnoseDatabase(ctx context.Context, subject upgrade.Request, timeScale float64) (upgrade.Findings, error) {
 	subject.TargetVersion = "latest-minor" // only the name and the region are of use here
 	subject, err := subject.Checked()
 	if err != nil {
 		return nil, usage("%w", err)
 	}
-	account, err := connect(ctx, subject.Subject("").Region, 1)
+	account, err := connect(ctx, subject.Subject("").Region, timeScale)
 	if err != nil {
 		return nil, err
 	}

@@ -12,10 +12,10 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/store"
 )
@@ -30,7 +30,7 @@ const (
 // A fakeAWS serves the simulated RDS, STS and a deployed stack at one loopback address.
 type fakeAWS struct {
 	server *httptest.Server
-	clock  *local.ScaledClock
+	clock  *simulator.Clock
 
 	mu       sync.Mutex // guards the rest
 	rds      *simulator.RDS
@@ -52,7 +52,7 @@ type hold struct {
 }
 
 func newFakeAWS() *fakeAWS {
-	f := &fakeAWS{clock: &local.ScaledClock{Scale: timeScale}, refusals: map[string]string{}}
+	f := &fakeAWS{clock: simulator.NewClock(time.Now(), timeScale), refusals: map[string]string{}}
 	f.server = httptest.NewServer(f)
 	return f
 }

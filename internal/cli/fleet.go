@@ -46,6 +46,8 @@ func (a *app) fleetPlan() *cobra.Command {
 	}
 	addFleetFlags(command)
 	deployed := command.Flags().Bool("deployed", false, "plan as the deployed stack would: with its tag, and the pins that it keeps")
+	var timeScale float64
+	addTimeScaleFlag(command, &timeScale)
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
@@ -53,7 +55,7 @@ func (a *app) fleetPlan() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		account, err := connect(ctx, fleetRegion(file), 1)
+		account, err := connect(ctx, fleetRegion(file), timeScale)
 		if err != nil {
 			return err
 		}

@@ -129,15 +129,16 @@ func (a *app) runFleetLocally(ctx context.Context, out *output, runner local.Fle
 }
 
 // demoFleet runs a scenario whose request is a fleet's file.
-func (a *app) demoFleet(ctx context.Context, out *output, scenario simulator.Scenario, name string) error {
+func (a *app) demoFleet(ctx context.Context, out *output, scenario simulator.Scenario, name, engines string) error {
 	file, err := fleet.Parse(scenario.Request)
 	if err != nil {
 		return usage("the request of %s: %w", name, err)
 	}
-	world, preview, err := stageDemo(out, scenario, name)
+	world, preview, err := stageDemo(ctx, out, scenario, name, engines)
 	if err != nil {
 		return err
 	}
+	defer world.RDS.Close()
 	plan, err := preview.Fleet().Workflow.Plan(ctx, file, fleet.Memory{}, func(err error, _ int) error { return err })
 	if err == nil {
 		out.prose().FleetPlan(plan)

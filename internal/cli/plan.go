@@ -12,13 +12,15 @@ func (a *app) plan() *cobra.Command {
 	}
 	addRequestFlags(command)
 	deployed := command.Flags().Bool("deployed", false, "also check for the tag that the deployed stack needs")
+	var timeScale float64
+	addTimeScaleFlag(command, &timeScale)
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		request, err := a.request(command, args)
 		if err != nil {
 			return err
 		}
-		account, err := connect(command.Context(), request.Subject("").Region, 1)
+		account, err := connect(command.Context(), request.Subject("").Region, timeScale)
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -52,7 +51,7 @@ func addRunFlags(command *cobra.Command) *runOptions {
 	options.place = addPlaceFlags(command, "run the workflow in this process, with your credentials")
 	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask; required without a terminal")
 	command.Flags().BoolVar(&options.detach, "detach", false, "print the execution's name once it has started, and do not follow it")
-	command.Flags().Float64Var(&options.timeScale, "time-scale", 1, "with --local and a simulated RDS, run the clock `N` times faster")
+	addTimeScaleFlag(command, &options.timeScale)
 	return options
 }
 
@@ -67,13 +66,6 @@ func (a *app) checkRun(options *runOptions, dryRun bool, args []string, planComm
 		return usage("--detach needs the deployed workflow: a local run ends with this process")
 	case !options.yes && !dryRun && (!term.IsTerminal(int(a.in.Fd())) || slices.Contains(args, "-")):
 		return usage("there is no terminal to ask on: review the plan with '%s', and add --yes", planCommand)
-	}
-	return nil
-}
-
-func checkTimeScale(scale float64) error {
-	if math.IsNaN(scale) || scale < 1 || scale > 1e6 {
-		return usage("--time-scale must be between 1 and 1000000")
 	}
 	return nil
 }

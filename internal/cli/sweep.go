@@ -3,7 +3,8 @@ package cli
 import "github.com/spf13/cobra"
 
 func (a *app) sweep() *cobra.Command {
-	return &cobra.Command{
+	var timeScale float64
+	command := &cobra.Command{
 		Use:   "sweep",
 		Short: "Remove the copies that local rehearsals have left",
 		Long: "Removes the copies that runs made with --local have left behind, or have kept long\n" +
@@ -11,7 +12,7 @@ func (a *app) sweep() *cobra.Command {
 			"sweeps its own copies on a schedule.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			account, err := connect(command.Context(), "", 1)
+			account, err := connect(command.Context(), "", timeScale)
 			if err != nil {
 				return err
 			}
@@ -27,4 +28,6 @@ func (a *app) sweep() *cobra.Command {
 			return nil
 		},
 	}
+	addTimeScaleFlag(command, &timeScale)
+	return command
 }

@@ -87,10 +87,9 @@ func TestAuroraPrechecks(t *testing.T) {
 
 func TestPostgresOverTLS(t *testing.T) {
 	certificate, key := selfSigned(t)
-	cluster := newCluster(t, version(t, servertest.Postgres(), "13"), "listen_addresses = '127.0.0.1'", "ssl = on")
+	cluster := newCluster(t, version(t, servertest.Postgres(), "13"), "ssl = on")
 	must(t, cluster.WriteFile("server.crt", certificate))
 	must(t, cluster.WriteFile("server.key", key))
-	cluster.Port = freePort(t)
 	must(t, cluster.Start(t.Context()))
 	must(t, cluster.Run(t.Context(), "CREATE ROLE master LOGIN PASSWORD '"+password+"'"))
 
@@ -122,15 +121,14 @@ func TestMySQLOverTLS(t *testing.T) {
 	t.Parallel()
 	certificate, key := selfSigned(t)
 	stranger, _ := selfSigned(t)
-	dir, port := t.TempDir(), freePort(t)
+	dir := t.TempDir()
 	for name, content := range map[string][]byte{"ours.pem": certificate, "stranger.pem": stranger} {
 		must(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	instance := newInstance(t, version(t, servertest.MySQL(), "8.0"))
 	must(t, instance.WriteFile("ours.crt", certificate))
 	must(t, instance.WriteFile("ours.key", key))
-	startWithMaster(t, instance, "--skip-networking=OFF", "--bind-address=127.0.0.1", fmt.Sprint("--port=", port),
-		"--ssl-cert=ours.crt", "--ssl-key=ours.key", "--require-secure-transport")
+	startWithMaster(t, instance, "--ssl-cert=ours.crt", "--ssl-key=ours.key", "--require-secure-transport")
 
 	const unverified = "the server's certificate could not be verified"
 	for _, c := range []struct{ host, parameters, want string }{
@@ -142,7 +140,7 @@ func TestMySQLOverTLS(t *testing.T) {
 		{"127.0.0.1", "ssl-ca=DIR/stranger.pem", unverified},
 		{"127.0.0.1", "ssl-mode=VERIFY_IDENTITY", unverified},
 	} {
-		dsn := "mysql://master:" + password + "@" + net.JoinHostPort(c.host, strconv.Itoa(port)) + "?" + strings.Replace(c.parameters, "DIR", dir, 1)
+		dsn := "mysql://master:" + password + "@" + net.JoinHostPort(c.host, strconv.Itoa(instance.Port)) + "?" + strings.Replace(c.parameters, "DIR", dir, 1)
 		if _, err := inspect.Check(t.Context(), parse(t, dsn), "8.4"); !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("%s with %s: error = %v, want %s", c.host, c.parameters, err, c.want)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/internal/simulator/live/server"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
@@ -25,7 +26,7 @@ func TestPostgresCheckAgreesWithPgUpgrade(t *testing.T) {
 			server:  parse(t, old.DSN("master")),
 			run:     func(script string) error { return old.Run(t.Context(), script) },
 			restart: func() error { return old.Start(t.Context()) },
-			upgrade: func() servertest.Outcome {
+			upgrade: func() server.Outcome {
 				return old.Upgrade(t.Context(), newCluster(t, c.to, c.notes("new cluster postgresql.conf")...))
 			},
 		}
@@ -39,7 +40,13 @@ func TestMySQLCheckAgreesWithUpgrade(t *testing.T) {
 			server:  parse(t, old.DSN("master:"+password)),
 			run:     func(script string) error { return old.Run(t.Context(), script) },
 			restart: func() error { return old.Start(t.Context()) },
-			upgrade: func() servertest.Outcome { return old.Upgrade(t.Context(), c.to, c.notes("new server option")...) },
+			upgrade: func() server.Outcome {
+				upgraded, outcome := old.Upgrade(t.Context(), c.to, c.notes("new server option")...)
+				if upgraded != nil {
+					upgraded.Remove()
+				}
+				return outcome
+			},
 		}
 	})
 }
@@ -47,7 +54,7 @@ func TestMySQLCheckAgreesWithUpgrade(t *testing.T) {
 // A testCase is a script in testdata, where README.md explains its notes.
 type testCase struct {
 	script   string
-	from, to servertest.Installation
+	from, to server.Installation
 }
 
 func (c testCase) notes(label string) []string {
@@ -64,18 +71,18 @@ func (c testCase) notes(label string) []string {
 type subject struct {
 	server  inspect.Server
 	run     func(script string) error
-	upgrade func() servertest.Outcome
+	upgrade func() server.Outcome
 	restart func() error
 }
 
 var caseVersions = regexp.MustCompile(`-([\d.]+)-to-([\d.]+)\.sql$`)
 
-func eachCase(t *testing.T, engine string, installed []servertest.Installation, start func(*testing.T, testCase) subject) {
+func eachCase(t *testing.T, engine string, installed []server.Installation, start func(*testing.T, testCase) subject) {
 	t.Parallel()
 	paths, err := filepath.Glob(filepath.Join("testdata", engine, "*.sql"))
 	must(t, err)
 	find := func(major string) int {
-		return slices.IndexFunc(installed, func(i servertest.Installation) bool { return i.Major.String() == major })
+		return slices.IndexFunc(installed, func(i server.Installation) bool { return i.Major == major })
 	}
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".sql"), func(t *testing.T) {
@@ -135,7 +142,7 @@ func (c testCase) compare(t *testing.T, s subject) {
 
 // check returns all findings, and the blockers that the real upgrade should share.
 func (c testCase) check(t *testing.T, s subject) (all, blockers upgrade.Findings) {
-	all, err := inspect.Check(t.Context(), s.server, c.to.Major.String())
+	all, err := inspect.Check(t.Context(), s.server, c.to.Major)
 	must(t, err)
 	if all.Has("not-inspected") {
 		t.Errorf("the master user could not check everything: %+v", all)
@@ -144,7 +151,7 @@ func (c testCase) check(t *testing.T, s subject) (all, blockers upgrade.Findings
 }
 
 // compareCauses holds the blockers against what diagnose makes of the failed upgrade's logs.
-func (c testCase) compareCauses(t *testing.T, blockers upgrade.Findings, outcome servertest.Outcome) {
+func (c testCase) compareCauses(t *testing.T, blockers upgrade.Findings, outcome server.Outcome) {
 	var diagnosis diagnose.Diagnosis
 	for name, text := range outcome.Logs {
 		if err := diagnosis.ReadLog(name, strings.NewReader(text)); err != nil && !diagnose.Declined(err) {

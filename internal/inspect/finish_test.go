@@ -13,10 +13,11 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/internal/simulator/live/server"
 )
 
 // expect fails unless a condition holds in a database.
-func expect(t *testing.T, cluster *servertest.Cluster, database, condition string) {
+func expect(t *testing.T, cluster *server.Cluster, database, condition string) {
 	t.Helper()
 	must(t, cluster.Run(t.Context(), `\connect `+database+"\nDO $$ BEGIN ASSERT "+condition+", $q$not so: "+condition+"$q$; END $$"))
 }
@@ -51,14 +52,14 @@ const fullStatistics = "(SELECT count(*) FROM pg_stats WHERE schemaname = 'publi
 func TestAnalyze(t *testing.T) {
 	t.Parallel()
 	for _, i := range servertest.Postgres() {
-		t.Run(i.Major.String(), func(t *testing.T) {
+		t.Run(i.Major, func(t *testing.T) {
 			cluster := startCluster(t, i)
 			must(t, cluster.Run(t.Context(), shops+"\\connect postgres\nCREATE TABLE not_ours (n int);"))
-			server := parse(t, cluster.DSN("master"))
+			target := parse(t, cluster.DSN("master"))
 
 			// It is interrupted in the second stage, and then starts over.
 			ctx, interrupt := context.WithCancel(t.Context())
-			cursor, err := inspect.Analyze(ctx, server, inspect.Cursor{}, func(p inspect.Progress) {
+			cursor, err := inspect.Analyze(ctx, target, inspect.Cursor{}, func(p inspect.Progress) {
 				if p.Stage == 2 {
 					interrupt()
 				}
@@ -67,7 +68,7 @@ func TestAnalyze(t *testing.T) {
 				t.Fatalf("when interrupted: %+v, %v", cursor, err)
 			}
 			expect(t, cluster, `"b b"`, "(SELECT count(*) FROM pg_stats WHERE schemaname = 'public') = 2")
-			cursor, err = inspect.Analyze(t.Context(), server, inspect.Cursor{}, nil)
+			cursor, err = inspect.Analyze(t.Context(), target, inspect.Cursor{}, nil)
 			if err != nil || !cursor.Done || cursor.Analyzed != 22 || cursor.Missed != 1 || !strings.Contains(cursor.Reasons[0], "not_ours") {
 				t.Fatalf("%+v, %v", cursor, err)
 			}
@@ -75,7 +76,7 @@ func TestAnalyze(t *testing.T) {
 			expect(t, cluster, `"b b"`, fullStatistics+" = 2")
 
 			must(t, cluster.Run(t.Context(), awaitAnalyzeCounts))
-			_, err = inspect.Analyze(t.Context(), server, inspect.Cursor{}, func(p inspect.Progress) {
+			_, err = inspect.Analyze(t.Context(), target, inspect.Cursor{}, func(p inspect.Progress) {
 				if p.Stage < p.Stages && p.Database != "postgres" {
 					t.Errorf("a repeated run makes good statistics rough: %+v", p)
 				}
@@ -126,16 +127,16 @@ func TestExtensions(t *testing.T) {
 		\connect app master
 		CREATE EXTENSION hstore VERSION '1.4';
 		CREATE EXTENSION citext;`))
-	server := parse(t, cluster.DSN("master"))
+	target := parse(t, cluster.DSN("master"))
 	outdated := func(want ...string) {
 		t.Helper()
-		findings, err := inspect.OutdatedExtensions(t.Context(), server)
+		findings, err := inspect.OutdatedExtensions(t.Context(), target)
 		if err != nil || !slices.Equal(objectsOf(findings), want) {
 			t.Errorf("outdated: %+v, %v; want %q", findings, err, want)
 		}
 	}
 	outdated("hstore", "pg_stat_statements")
-	findings, err := inspect.UpdateExtensions(t.Context(), server)
+	findings, err := inspect.UpdateExtensions(t.Context(), target)
 	if err != nil || !findings.Has("extensions-updated") || !findings.Has("extension-not-updated") {
 		t.Errorf("update: %+v, %v", findings, err)
 	}

@@ -3,20 +3,27 @@
 package inspect_test
 
 import (
-	"net"
+	"log"
 	"slices"
 	"testing"
 
 	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/internal/simulator/live/server"
 	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // password is the master user's.
 const password = "s3cret-word"
 
+var workspace *server.Workspace
+
 func TestMain(m *testing.M) {
-	defer servertest.RemoveTemplates()
+	var err error
+	if workspace, err = server.NewWorkspace(); err != nil {
+		log.Fatal(err)
+	}
+	defer workspace.Close()
 	m.Run()
 }
 
@@ -29,31 +36,31 @@ func must(tb testing.TB, err error) {
 
 func parse(tb testing.TB, dsn string) inspect.Server {
 	tb.Helper()
-	server, err := inspect.ParseDSN(dsn)
+	parsed, err := inspect.ParseDSN(dsn)
 	must(tb, err)
-	return server
+	return parsed
 }
 
 // version returns the installation of a major version, or skips the test.
-func version(tb testing.TB, installed []servertest.Installation, major string) servertest.Installation {
+func version(tb testing.TB, installed []server.Installation, major string) server.Installation {
 	tb.Helper()
-	i := slices.IndexFunc(installed, func(i servertest.Installation) bool { return i.Major.String() == major })
+	i := slices.IndexFunc(installed, func(i server.Installation) bool { return i.Major == major })
 	if i < 0 {
 		tb.Skipf("%s does not list version %s", servertest.Variable, major)
 	}
 	return installed[i]
 }
 
-func newCluster(tb testing.TB, i servertest.Installation, settings ...string) *servertest.Cluster {
+func newCluster(tb testing.TB, i server.Installation, settings ...string) *server.Cluster {
 	tb.Helper()
-	cluster, err := i.NewCluster(tb.Context(), settings...)
+	cluster, err := workspace.NewCluster(tb.Context(), i, settings...)
 	must(tb, err)
 	tb.Cleanup(cluster.Remove)
 	return cluster
 }
 
 // startCluster starts PostgreSQL with a user like RDS's master user, who is no superuser.
-func startCluster(tb testing.TB, i servertest.Installation, settings ...string) *servertest.Cluster {
+func startCluster(tb testing.TB, i server.Installation, settings ...string) *server.Cluster {
 	tb.Helper()
 	cluster := newCluster(tb, i, settings...)
 	must(tb, cluster.Start(tb.Context()))
@@ -61,35 +68,27 @@ func startCluster(tb testing.TB, i servertest.Installation, settings ...string) 
 	return cluster
 }
 
-func newInstance(tb testing.TB, i servertest.Installation) *servertest.Instance {
+func newInstance(tb testing.TB, i server.Installation) *server.Instance {
 	tb.Helper()
-	instance, err := i.NewInstance(tb.Context())
+	instance, err := workspace.NewInstance(tb.Context(), i)
 	must(tb, err)
 	tb.Cleanup(instance.Remove)
 	return instance
 }
 
-func startInstance(tb testing.TB, i servertest.Installation, options ...string) *servertest.Instance {
+func startInstance(tb testing.TB, i server.Installation, options ...string) *server.Instance {
 	tb.Helper()
 	return startWithMaster(tb, newInstance(tb, i), options...)
 }
 
 // startWithMaster starts MySQL with a user like RDS's master user, who lacks SUPER and FILE.
-func startWithMaster(tb testing.TB, instance *servertest.Instance, options ...string) *servertest.Instance {
+func startWithMaster(tb testing.TB, instance *server.Instance, options ...string) *server.Instance {
 	tb.Helper()
 	must(tb, instance.Start(tb.Context(), options...))
 	must(tb, instance.Run(tb.Context(), "CREATE USER master IDENTIFIED BY '"+password+"';"+
 		"GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES, INDEX, ALTER, SHOW DATABASES, LOCK TABLES,"+
 		" EXECUTE, REPLICATION CLIENT, CREATE VIEW, SHOW VIEW, CREATE ROUTINE, ALTER ROUTINE, CREATE USER, EVENT, TRIGGER ON *.* TO master"))
 	return instance
-}
-
-func freePort(tb testing.TB) int {
-	tb.Helper()
-	listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", "127.0.0.1:0")
-	must(tb, err)
-	must(tb, listener.Close())
-	return listener.Addr().(*net.TCPAddr).Port
 }
 
 func objectsOf(findings upgrade.Findings) []string {

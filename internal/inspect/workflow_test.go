@@ -61,8 +61,7 @@ func expectRefusal(t *testing.T, result upgrade.Result, rds *simulator.RDS, obje
 
 func TestTheWorkflowLooksInsidePostgres(t *testing.T) {
 	t.Parallel()
-	cluster := newCluster(t, version(t, servertest.Postgres(), "13"), "listen_addresses = '127.0.0.1'")
-	cluster.Port = freePort(t)
+	cluster := newCluster(t, version(t, servertest.Postgres(), "13"))
 	must(t, cluster.Start(t.Context()))
 	must(t, cluster.Run(t.Context(), "CREATE ROLE master LOGIN PASSWORD '"+password+"';"+shops+"CREATE TABLE hooks (f regproc);"))
 	run := func(password string) (upgrade.Result, *simulator.RDS) {
@@ -88,9 +87,8 @@ func TestTheWorkflowLooksInsidePostgres(t *testing.T) {
 
 func TestTheWorkflowLooksInsideMySQL(t *testing.T) {
 	t.Parallel()
-	port := freePort(t)
-	instance := startInstance(t, version(t, servertest.MySQL(), "8.0"), "--skip-networking=OFF", "--bind-address=127.0.0.1", fmt.Sprint("--port=", port))
+	instance := startInstance(t, version(t, servertest.MySQL(), "8.0"))
 	must(t, instance.Run(t.Context(), "CREATE DATABASE shop; CREATE TABLE shop.prices (id double AUTO_INCREMENT PRIMARY KEY)"))
-	result, rds := upgradeWithSQL(t, "mysql", "8.0.40", "8.4", port, password)
+	result, rds := upgradeWithSQL(t, "mysql", "8.0.40", "8.4", instance.Port, password)
 	expectRefusal(t, result, rds, "prices")
 }

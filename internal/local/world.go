@@ -9,14 +9,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
+	"github.com/stepup-rds/stepup/internal/asl"
 	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/steps"
 	"github.com/stepup-rds/stepup/internal/store"
 )
 
-// A World is the workflow wired to a simulated RDS on a virtual clock. It opens no socket, and reads
-// nothing of the caller's AWS settings.
+// A World is the workflow wired to a simulated RDS in this process. It reads nothing of the caller's
+// AWS settings.
 type World struct {
 	Runner
 	RDS      *simulator.RDS
@@ -24,15 +25,31 @@ type World struct {
 	runs     int
 }
 
-// NewWorld builds a scenario's account.
+// NewWorld builds a scenario's account on a virtual clock. It opens no socket, so no database in it is live.
 func NewWorld(scenario simulator.Scenario) (*World, error) {
 	clock := NewVirtualClock(cmp.Or(scenario.Date, time.Now().Truncate(time.Second)))
 	rds, err := simulator.New(scenario, clock.Now)
 	if err != nil {
 		return nil, err
 	}
+	return newWorld(scenario, rds, clock), nil
+}
+
+// StartWorld is NewWorld with a real server behind each live database, until RDS.Close. The waits
+// of its clock take next to no time, except those for a server.
+func StartWorld(ctx context.Context, scenario simulator.Scenario, servers simulator.Servers) (*World, error) {
+	clock := simulator.NewClock(cmp.Or(scenario.Date, time.Now()), simulator.MaxScale)
+	clock.Attach()
+	rds, err := simulator.Start(ctx, scenario, clock, servers)
+	if err != nil {
+		return nil, err
+	}
+	return newWorld(scenario, rds, clock), nil
+}
+
+func newWorld(scenario simulator.Scenario, rds *simulator.RDS, clock asl.Clock) *World {
 	runner, workflow := NewRunner(rdsclient.New(SimulatedConfig(scenario, rds)), new(store.Memory), clock)
-	return &World{Runner: runner, RDS: rds, Workflow: workflow}, nil
+	return &World{Runner: runner, RDS: rds, Workflow: workflow}
 }
 
 // SimulatedConfig returns an SDK configuration whose calls go to transport, with made-up keys and no back-off.

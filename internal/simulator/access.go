@@ -62,9 +62,7 @@ func (db *database) accessXML() accessXML {
 		SecurityGroups: mapped(a.SecurityGroups, func(id string) securityGroupXML { return securityGroupXML{id, "active"} }),
 	}
 	if a.ManagedPassword && db.cluster == nil {
-		out.MasterUserSecret = &secretXML{
-			"arn:" + partition(db.region) + ":secretsmanager:" + db.region + ":" + Account + ":secret:rds!" + db.resourceID(), "active",
-		}
+		out.MasterUserSecret = &secretXML{secretARN(db.region, "rds!"+db.resourceID()), "active"}
 	}
 	return out
 }
@@ -72,11 +70,6 @@ func (db *database) accessXML() accessXML {
 func (db *database) rolesXML() []roleXML {
 	return mapped(pick(db.cluster == nil, db.access.Roles, nil), func(role string) roleXML { return roleXML{role, "ACTIVE"} })
 }
-
-// endpoint follows the name, so a renaming moves it.
-func (db *database) endpoint() string { return db.id + "." + db.region + ".rds.invalid" }
-
-func (db *database) port() int { return pick(isPostgres(db.engine), 5432, 3306) }
 
 func (a Access) clone() Access {
 	a.SecurityGroups, a.Roles = slices.Clone(a.SecurityGroups), slices.Clone(a.Roles)

@@ -18,6 +18,7 @@ var actions = map[string]handler{
 	"CreateDBCluster":                 (*RDS).createCluster,
 	"CreateDBInstance":                (*RDS).createInstance,
 	"RestoreDBClusterToPointInTime":   (*RDS).restoreCluster,
+	"RestoreDBClusterFromSnapshot":    (*RDS).restoreClusterFromSnapshot,
 	"RestoreDBInstanceToPointInTime":  (*RDS).restoreInstance,
 	"RestoreDBInstanceFromDBSnapshot": (*RDS).restoreInstanceFromSnapshot,
 	"DeleteDBCluster":                 (*RDS).deleteCluster,

@@ -10,16 +10,22 @@ import (
 	"time"
 )
 
-// A builder turns a scenario into live state, filling in the defaults.
+// A builder turns a scenario into an account, filling in the defaults.
 type builder struct {
 	*RDS
 	problems
 	// deferred is what can be set going only once every database exists.
 	deferred []func()
+	live     []liveDatabase
 }
 
-func (r *RDS) build() error {
-	b := &builder{RDS: r}
+type liveDatabase struct {
+	db *database
+	Live
+}
+
+func (b *builder) build() error {
+	r := b.RDS
 	home := &database{region: r.scenario.Region}
 	for _, spec := range r.scenario.GlobalClusters {
 		b.addGlobal(spec)
@@ -44,13 +50,30 @@ func (r *RDS) build() error {
 	for i, happening := range r.scenario.Happenings {
 		b.addHappening(fmt.Sprintf("happenings[%d]", i), happening)
 	}
-	if b.problems != nil {
-		return errors.Join(b.problems...)
+	for _, spec := range b.live {
+		b.checkLive(spec.db)
 	}
+	return errors.Join(b.problems...)
+}
+
+// finish sets going what the scenario has under way.
+func (b *builder) finish() *RDS {
+	defer b.lock()()
 	for _, do := range b.deferred {
 		do()
 	}
-	return nil
+	return b.RDS
+}
+
+func (b *builder) checkLive(db *database) {
+	switch {
+	case !isPostgres(db.engine) && db.engine != mysql && db.engine != auroraMySQL:
+		b.add("%s cannot be live: real servers exist for PostgreSQL and MySQL only, and it runs %s", db.id, db.engine)
+	case db.cluster != nil:
+		b.add("%s cannot be live by itself: one server stands for a whole cluster, so put live on %s", db.id, db.cluster.id)
+	case db.source != nil || db.global != nil && !db.writer:
+		b.add("%s cannot be live: replicas and secondaries have no server, so put live on the primary", db.id)
+	}
 }
 
 func (b *builder) addGlobal(spec GlobalCluster) {
@@ -87,7 +110,7 @@ func (b *builder) addCluster(spec Cluster, parent *database) *database {
 		ParameterGroup: spec.ParameterGroup, BackupRetention: spec.BackupRetention,
 		DeletionProtection: spec.DeletionProtection, Window: spec.Window, Access: spec.Access,
 		Pending: spec.Pending, Maintenance: spec.Maintenance, Upgrading: spec.Upgrading, UpgradeTakes: spec.UpgradeTakes,
-		Integrations: spec.Integrations, Snapshots: spec.Snapshots, Events: spec.Events, Tags: spec.Tags,
+		Integrations: spec.Integrations, Snapshots: spec.Snapshots, Events: spec.Events, Tags: spec.Tags, Live: spec.Live,
 	})
 	db.serverlessV1, db.capacity, db.uses = spec.ServerlessV1, spec.ServerlessV2, spec.Uses
 	b.features("the features that "+db.id+" uses", spec.Uses)
@@ -163,6 +186,9 @@ func (b *builder) addDatabase(kind Kind, parent *database, spec Instance) *datab
 	db.storageType = cmp.Or(spec.StorageType, pick(isAurora(db.engine), "aurora", "gp3"))
 	b.checkIdentity(db, parent)
 	b.databases = append(b.databases, db)
+	if spec.Live != nil {
+		b.live = append(b.live, liveDatabase{db, *spec.Live})
+	}
 
 	b.hold(db, cmp.Or(spec.Status, statusAvailable), time.Duration(spec.BusyFor))
 	db.group = b.attachedGroup(parameterKind(kind), spec.ParameterGroup, db)

@@ -48,11 +48,7 @@ func (q *request) capacity() *Capacity {
 
 // checkRoom refuses a name that is taken, and a database over the quota.
 func (r *RDS) checkRoom(kind Kind, region, name string) error {
-	if r.find(kind, region, name) != nil {
-		return pick(kind == KindCluster,
-			refuse("DBClusterAlreadyExistsFault", "DB Cluster already exists"), refuse("DBInstanceAlreadyExists", "DB instance already exists"))
-	}
-	return r.checkDatabaseQuota(kind, region, 1)
+	return cmp.Or(r.checkNameIsFree(kind, region, name), r.checkDatabaseQuota(kind, region, 1))
 }
 
 func (r *RDS) checkDatabaseQuota(kind Kind, region string, more int) error {
@@ -157,6 +153,9 @@ func (r *RDS) createInstance(req *request) (any, error) {
 		return nil, err
 	}
 	r.admit(db, r.createTime())
+	if db.writer && db.server() != nil { // a copy of a live cluster runs only once it has an instance
+		r.holdFor(db, statusCreating, r.createTime(), r.restart(db.cluster))
+	}
 	return struct{ DBInstance instanceXML }{r.instanceXML(db)}, nil
 }
 

@@ -13,6 +13,7 @@ const (
 	statusAvailable = "available"
 	statusUpgrading = "upgrading"
 	statusStopped   = "stopped"
+	statusRebooting = "rebooting"
 
 	inSync        = "in-sync"
 	pendingReboot = "pending-reboot"
@@ -37,6 +38,10 @@ type database struct {
 	createdBy string
 	// doomed is set once its deletion has begun.
 	doomed bool
+	// newName is the identifier that it is being renamed to.
+	newName string
+	// machine is set for a live instance or cluster, and not for a cluster's instances.
+	machine *machine
 
 	// origin is the database whose data a copy or a green holds.
 	origin *database
@@ -138,14 +143,22 @@ func (db *database) setStatus(status string) {
 }
 
 // hold sets a status that gives way to "available" after d, or never if d is 0.
-func (r *RDS) hold(db *database, status string, d time.Duration) {
+func (r *RDS) hold(db *database, status string, d time.Duration) { r.holdFor(db, status, d, nil) }
+
+// holdFor is hold for a status that also lasts as long as the job that starts the database's server.
+func (r *RDS) holdFor(db *database, status string, d time.Duration, start *job) {
 	db.setStatus(status)
 	if d == 0 {
 		return
 	}
 	changes := db.statusChanges
-	r.after(d, func() {
-		if db.statusChanges == changes {
+	r.afterJob(d, start, func() {
+		switch err := start.failure(); {
+		case db.statusChanges != changes:
+		case err != nil:
+			db.setStatus(pick(status == statusCreating, "incompatible-restore", "incompatible-parameters"))
+			r.emit(db, "failure", "The database could not be started: "+err.Error())
+		default:
 			db.setStatus(statusAvailable)
 		}
 	})

@@ -95,9 +95,11 @@ func (r *RDS) destroy(db *database, action string, takes time.Duration) {
 	db.setStatus(statusDeleting)
 	db.doomed = true
 	r.deletions = append(r.deletions, Deletion{r.now, action, db.kind, db.id, db.region, db.createdBy, db.copyOf(), db.promoted})
-	r.after(takes, func() {
+	r.afterJob(takes, r.removeMachine(db.machine), func() {
 		r.databases = without(r.databases, db)
-		r.snapshots = where(r.snapshots, func(s *snapshot) bool { return s.of != db || s.Type == manual })
+		for _, s := range where(r.snapshots, func(s *snapshot) bool { return s.of == db && s.Type != manual }) {
+			r.removeSnapshot(s)
+		}
 		if c := db.cluster; c != nil {
 			if c.members = without(c.members, db); db.writer && c.members != nil {
 				c.members[0].writer = true
@@ -121,6 +123,11 @@ func without[T comparable](items []T, item T) []T {
 	return where(items, func(other T) bool { return other != item })
 }
 
+func (r *RDS) removeSnapshot(s *snapshot) {
+	r.snapshots = without(r.snapshots, s)
+	r.removeMachine(s.machine)
+}
+
 func (r *RDS) deleteSnapshot(req *request, kind Kind) (any, error) {
 	s, err := r.lookUpSnapshot(req, kind)
 	switch {
@@ -131,7 +138,7 @@ func (r *RDS) deleteSnapshot(req *request, kind Kind) (any, error) {
 	case s.Status == statusCreating:
 		return nil, s.busy()
 	}
-	r.snapshots = without(r.snapshots, s)
+	r.removeSnapshot(s)
 	r.deletions = append(r.deletions, Deletion{r.now, req.action, KindSnapshot, s.ID, s.Region, s.CreatedBy, s.CopyOf, s.of.promoted})
 	s.Status = "deleted"
 	if kind == KindCluster {

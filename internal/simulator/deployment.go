@@ -41,6 +41,8 @@ type deployment struct {
 	replicaTask, upgradeTask string
 	// caughtUp is when green's lag reaches zero.
 	caughtUp time.Time
+	// following is set once a live blue has a green.
+	following *following
 }
 
 // A pair is a database and its counterpart, which at first does not exist.
@@ -164,6 +166,7 @@ func (r *RDS) deleteDeployment(req *request) (any, error) {
 	case withGreen && protected != nil:
 		return nil, deletionProtected(protected)
 	}
+	released := r.endFollowing(d)
 	d.status = deploymentDeleting
 	r.deletions = append(r.deletions, Deletion{Time: r.now, Action: req.action, Kind: KindDeployment, ID: d.id, Region: d.region, CreatedBy: createDeploymentAction})
 	takes := time.Minute
@@ -175,6 +178,6 @@ func (r *RDS) deleteDeployment(req *request) (any, error) {
 			r.destroyWithMembers(db, req.action)
 		}
 	}
-	r.after(takes, func() { r.deployments = without(r.deployments, d) })
+	r.afterJob(takes, released, func() { r.deployments = without(r.deployments, d) })
 	return d.reply(), nil
 }

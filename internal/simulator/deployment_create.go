@@ -34,6 +34,8 @@ func (r *RDS) createDeployment(req *request) (any, error) {
 	if version := req.Get("TargetEngineVersion"); version != "" && version != blue.version {
 		if d.to, err = r.target(blue, version); err != nil {
 			return nil, err
+		} else if err := r.refuseUninstalled(blue, d.to); err != nil {
+			return nil, err
 		}
 	}
 	d.logical = blue.engine == auroraPostgres || blue.engine == postgres && r.crossesMajor(d)
@@ -178,7 +180,7 @@ func (r *RDS) checkRoomForGreen(d *deployment) error {
 
 // provision builds green on blue's version, and then upgrades it.
 func (r *RDS) provision(d *deployment, suffix string) {
-	r.whileProvisioning(d, time.Minute, func() {
+	r.whileProvisioning(d, time.Minute, nil, func() {
 		d.replicaTask = taskRunning
 		for _, p := range d.pairs {
 			p.green = r.addGreen(d, p.blue, suffix)
@@ -190,15 +192,23 @@ func (r *RDS) provision(d *deployment, suffix string) {
 				member.global = d.greenGlobal
 			}
 		}
-		r.whileProvisioning(d, r.restoreTime(), func() {
+		copied := r.copyBlue(d)
+		for _, db := range d.greens() {
+			r.holdFor(db, statusCreating, r.restoreTime(), copied)
+		}
+		r.whileProvisioning(d, r.restoreTime(), copied, func() {
+			if err := copied.failure(); err != nil {
+				r.failProvisioning(d, err)
+				return
+			}
 			d.replicaTask = taskDone
 			r.upgradeGreen(d)
 		})
 	})
 }
 
-func (r *RDS) whileProvisioning(d *deployment, wait time.Duration, do func()) {
-	r.after(wait, func() {
+func (r *RDS) whileProvisioning(d *deployment, wait time.Duration, work *job, do func()) {
+	r.afterJob(wait, work, func() {
 		if d.status == provisioning {
 			do()
 		}
@@ -247,7 +257,7 @@ func (r *RDS) targetGroup(d *deployment, db *database) *group {
 
 func (r *RDS) upgradeGreen(d *deployment) {
 	if d.to == nil {
-		r.makeAvailable(d)
+		r.whileProvisioning(d, 0, r.catchUp(d), func() { r.makeAvailable(d) })
 		return
 	}
 	d.upgradeTask = taskRunning
@@ -258,7 +268,7 @@ func (r *RDS) upgradeGreen(d *deployment) {
 		if len(db.members) > 0 {
 			a.groups.members = r.targetGroup(d, db.members[0])
 		}
-		a.ended = func() { r.whileProvisioning(d, 0, func() { r.reviewUpgrade(d, attempts) }) }
+		a.ended = func() { r.whileProvisioning(d, 0, nil, func() { r.reviewUpgrade(d, attempts) }) }
 		attempts = append(attempts, a)
 	}
 	r.runTogether(attempts, 0)
@@ -272,7 +282,7 @@ func (r *RDS) reviewUpgrade(d *deployment, attempts []*attempt) {
 		d.details = "The engine version upgrade of the green environment failed."
 	default:
 		d.upgradeTask = taskDone
-		r.makeAvailable(d)
+		r.whileProvisioning(d, 0, r.catchUp(d), func() { r.makeAvailable(d) })
 	}
 }
 

@@ -88,12 +88,13 @@ type sharedXML struct {
 }
 
 type pendingXML struct {
-	EngineVersion         string `xml:",omitempty"`
-	DBInstanceClass       string `xml:",omitempty"`
-	AllocatedStorage      int    `xml:",omitempty"`
-	MasterUserPassword    string `xml:",omitempty"`
-	BackupRetentionPeriod *int
-	MultiAZ               *bool
+	DBClusterIdentifier, DBInstanceIdentifier string `xml:",omitempty"`
+	EngineVersion                             string `xml:",omitempty"`
+	DBInstanceClass                           string `xml:",omitempty"`
+	AllocatedStorage                          int    `xml:",omitempty"`
+	MasterUserPassword                        string `xml:",omitempty"`
+	BackupRetentionPeriod                     *int
+	MultiAZ                                   *bool
 }
 
 type statusInfoXML struct {
@@ -109,8 +110,11 @@ func (r *RDS) sharedXML(db *database) sharedXML {
 		Engine:               db.engine, EngineVersion: db.version, AllocatedStorage: db.storage, StorageType: db.storageType,
 		BackupRetentionPeriod: db.backupRetention, PreferredMaintenanceWindow: db.window.String(),
 		MultiAZ: db.multiAZ || len(db.members) > 1, DeletionProtection: db.protected, AutoMinorVersionUpgrade: true,
-		PendingModifiedValues: &pendingXML{p.Version, p.Class, p.Storage, pick(p.Password, "****", ""), p.BackupRetention, p.MultiAZ},
-		Tags:                  tagsXML(db.tags),
+		PendingModifiedValues: &pendingXML{
+			pick(db.kind == KindCluster, p.ID, ""), pick(db.kind == KindInstance, p.ID, ""),
+			p.Version, p.Class, p.Storage, pick(p.Password, "****", ""), p.BackupRetention, p.MultiAZ,
+		},
+		Tags: tagsXML(db.tags),
 	}
 }
 
@@ -173,12 +177,13 @@ func (r *RDS) clusterXML(db *database) clusterXML {
 	out := clusterXML{
 		sharedXML: r.sharedXML(db), DBClusterIdentifier: db.id, DBClusterArn: db.arn(), ResourceID: db.resourceID(),
 		Status: db.status, EngineMode: pick(db.serverlessV1, "serverless", "provisioned"),
-		Endpoint: db.endpoint(), Port: db.port(), DBClusterParameterGroup: db.group.name, DBSubnetGroup: db.access.SubnetGroup,
+		DBClusterParameterGroup: db.group.name, DBSubnetGroup: db.access.SubnetGroup,
 		ClusterCreateTime: timestamp(db.created), Roles: db.rolesXML(),
 		DBClusterInstanceClass: db.class, Replicas: mapped(where(db.replicas, r.listed), (*database).arn), StatusInfos: r.statusInfos(db),
 		DataAPI:                    slices.Contains(db.uses, FeatureDataAPI),
 		LocalWriteForwardingStatus: pick(slices.Contains(db.uses, FeatureWriteForwarding), "enabled", ""),
 	}
+	out.Endpoint, out.Port = r.address(db)
 	if db.pending == (Pending{}) || r.switches.ClustersHidePending {
 		out.PendingModifiedValues = nil
 	}
@@ -250,7 +255,8 @@ func (r *RDS) instanceXML(db *database) instanceXML {
 		OptionGroup:    optionGroupMembershipXML{db.options.name, inSync},
 	}
 	if db.status != statusCreating {
-		out.Endpoint, out.InstanceCreateTime = &endpointXML{db.endpoint(), db.port()}, timestamp(db.created)
+		host, port := r.address(db)
+		out.Endpoint, out.InstanceCreateTime = &endpointXML{host, port}, timestamp(db.created)
 	}
 	if db.cluster != nil {
 		out.DBClusterIdentifier = db.cluster.id

@@ -52,9 +52,15 @@ func (r *RDS) metric(db *database, name string) (value float64, unit string) {
 	if d.status != provisioning && d.status != invalidConfiguration {
 		lag = max(d.caughtUp.Sub(r.now), 0).Seconds()
 	}
+	if lag >= 0 && d.logical {
+		lag *= walPerSecond
+	}
+	if f := d.following; f != nil && lag >= 0 {
+		lag = pick(f.lag < 0, -1, lag+f.lag)
+	}
 	switch {
 	case name == "OldestReplicationSlotLag" && d.logical && whole == d.blue():
-		return max(lag*walPerSecond, -1), "Bytes"
+		return lag, "Bytes"
 	case name == pick(db.engine == auroraMySQL, "AuroraBinlogReplicaLag", "ReplicaLag") && !d.logical && whole == d.green():
 		return lag, "Seconds"
 	}

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -53,7 +54,7 @@ func (r *RDS) modify(req *request, db *database) error {
 		return err
 	}
 	if m.to != nil {
-		if err := r.checkUpgrade(req, m); err != nil {
+		if err := cmp.Or(r.checkUpgrade(req, m), r.refuseUninstalled(db, m.to)); err != nil {
 			return err
 		}
 	}
@@ -114,6 +115,9 @@ func (r *RDS) readModification(req *request, db *database) (m modification, err 
 	}
 	if req.Has("MultiAZ") {
 		m.changes.MultiAZ = new(req.flag("MultiAZ"))
+	}
+	if m.changes.ID, err = r.readNewName(req, db); err != nil {
+		return m, err
 	}
 	m.changes.Password = req.Has("MasterUserPassword")
 	m.groups, err = r.readGroups(req, db)
@@ -206,13 +210,19 @@ func (r *RDS) rebootCluster(req *request) (any, error) {
 // needs another.
 func (r *RDS) reboot(db *database) {
 	takes := r.scenario.Timing.Reboot.or(time.Minute)
-	r.hold(db, "rebooting", takes)
+	var restarted *job
+	if db.kind == KindInstance && (db.cluster == nil || db.writer) { // a reader has no server of its own
+		restore := db.server().cutOff()
+		restarted = r.restart(cmp.Or(db.cluster, db))
+		r.afterJob(takes, restarted, restore)
+	}
+	r.holdFor(db, statusRebooting, takes, restarted)
 	for _, status := range []*string{&db.applyStatus, &db.clusterApplyStatus} {
 		if *status == pendingReboot {
-			r.after(takes, func() { *status = inSync })
+			r.afterJob(takes, restarted, func() { *status = inSync })
 		}
 	}
 	if db.kind == KindInstance {
-		r.after(takes, func() { r.emit(db, "availability", "DB instance restarted") })
+		r.afterJob(takes, restarted, func() { r.emit(db, "availability", "DB instance restarted") })
 	}
 }

@@ -46,6 +46,9 @@ func (r *RDS) upgradeGlobal(req *request, g *global) error {
 			return err
 		}
 	}
+	if err := r.refuseUninstalled(g.primary(), to); err != nil {
+		return err
+	}
 	var doom *UpgradeFault
 	if reason := r.blockingParameter(g, to); reason != "" {
 		if !r.switches.LateRefusals {

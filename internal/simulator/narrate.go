@@ -45,7 +45,7 @@ func (r *RDS) narrateSuccess(a *attempt) {
 		r.emit(db, maintenance, fmt.Sprintf("Database instance engine %s version upgrade complete. Previous version: %s. New version: %s.",
 			a.size(), a.record.From+pick(isPostgres(db.engine), ".R1", ""), a.record.To+pick(isPostgres(db.engine), ".R1", "")))
 	}
-	if a.record.Major && isPostgres(db.engine) {
+	if a.record.Major && isPostgres(db.engine) && db.machine == nil {
 		r.leaveLog(a, LogFile{Name: "error/pg_upgrade_internal.log.{timestamp}", Text: successfulPgUpgrade})
 	}
 	r.narrateFault(a)

@@ -37,6 +37,7 @@ var builtInParameters = []builtInParameter{
 	{anyPostgres, "", "", ParameterDefinition{Name: "statement_timeout", DataType: typeInteger, AllowedValues: "0-2147483647"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "log_min_duration_statement", DataType: typeInteger, AllowedValues: "-1-2147483647"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "log_statement", AllowedValues: "none,ddl,mod,all"}},
+	{anyPostgres, "", "", ParameterDefinition{Name: "default_transaction_read_only", DataType: typeBoolean, AllowedValues: "0,1"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "random_page_cost", DataType: "float", AllowedValues: "0-2147483647"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "max_connections", DataType: typeInteger, AllowedValues: "6-8388607", Static: true, Default: "LEAST({DBInstanceClassMemory/9531392},5000)"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "shared_preload_libraries", DataType: typeList, AllowedValues: "auto_explain,pg_cron,pg_stat_statements,pgaudit,pglogical", Static: true, Default: "pg_stat_statements"}},
@@ -53,6 +54,7 @@ var builtInParameters = []builtInParameter{
 	{anyPostgres, "14", "", ParameterDefinition{Name: "password_encryption", AllowedValues: "md5,scram-sha-256"}},
 
 	{anyMySQL, "", "", ParameterDefinition{Name: "max_connections", DataType: typeInteger, AllowedValues: "1-100000", Default: "{DBInstanceClassMemory/12582880}"}},
+	{anyMySQL, "", "", ParameterDefinition{Name: "read_only", DataType: typeBoolean, AllowedValues: "0,1", Default: "{TrueIfReplica}"}},
 	{anyMySQL, "", "", ParameterDefinition{Name: "slow_query_log", DataType: typeBoolean, AllowedValues: "0,1"}},
 	{anyMySQL, "", "", ParameterDefinition{Name: "long_query_time", DataType: "float", AllowedValues: "0-31536000"}},
 	{anyMySQL, "", "", ParameterDefinition{Name: "performance_schema", DataType: typeBoolean, AllowedValues: "0,1", Static: true, Default: "0"}},

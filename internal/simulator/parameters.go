@@ -140,15 +140,21 @@ func (r *RDS) modifyParameterGroup(req *request, kind Kind) (any, error) {
 	definitions := r.parameterDefinitions(kind, g.family, g.engine, g.major)
 	values := pick(r.switches.PartialBatches, g.parameters, ownCopy(g.parameters))
 	needsReboot := false
+	var immediate []string
 	for _, item := range items {
 		name, value, method := req.Get(item+".ParameterName"), req.Get(item+".ParameterValue"), req.Get(item+".ApplyMethod")
 		if err := checkParameter(definitions, name, value, method); err != nil {
 			return nil, err
 		}
 		needsReboot = needsReboot || method == pendingReboot && values[name] != value
-		values[name] = value
+		if values[name] = value; method != pendingReboot {
+			immediate = append(immediate, name)
+		}
 	}
 	g.parameters = values
+	for _, name := range immediate {
+		r.changeParameter(g, name)
+	}
 	for _, db := range where(r.databases, func(db *database) bool { return needsReboot && db.group == g }) {
 		r.awaitReboot(db)
 	}

@@ -13,7 +13,7 @@ func (r *RDS) queueChanges(db *database, changes Pending) {
 	}
 	old := db.pending
 	db.pending = Pending{
-		Version: cmp.Or(changes.Version, old.Version), Class: cmp.Or(changes.Class, old.Class),
+		ID: cmp.Or(changes.ID, old.ID), Version: cmp.Or(changes.Version, old.Version), Class: cmp.Or(changes.Class, old.Class),
 		Storage: cmp.Or(changes.Storage, old.Storage), BackupRetention: cmp.Or(changes.BackupRetention, old.BackupRetention),
 		MultiAZ: cmp.Or(changes.MultiAZ, old.MultiAZ), Password: changes.Password || old.Password,
 	}
@@ -35,14 +35,14 @@ func (p Pending) names() []string {
 	return where([]string{
 		pick(p.Version != "", "EngineVersion", ""), pick(p.Class != "", "DBInstanceClass", ""),
 		pick(p.Storage != 0, "AllocatedStorage", ""), pick(p.BackupRetention != nil, "BackupRetentionPeriod", ""),
-		pick(p.MultiAZ != nil, "MultiAZ", ""), pick(p.Password, "MasterUserPassword", ""),
+		pick(p.MultiAZ != nil, "MultiAZ", ""), pick(p.Password, "MasterUserPassword", ""), pick(p.ID != "", "Identifier", ""),
 	}, func(name string) bool { return name != "" })
 }
 
 // without returns the changes that other does not replace.
 func (p Pending) without(other Pending) Pending {
 	return Pending{
-		Version: pick(other.Version == "", p.Version, ""), Class: pick(other.Class == "", p.Class, ""),
+		ID: pick(other.ID == "", p.ID, ""), Version: pick(other.Version == "", p.Version, ""), Class: pick(other.Class == "", p.Class, ""),
 		Storage: pick(other.Storage == 0, p.Storage, 0), BackupRetention: pick(other.BackupRetention == nil, p.BackupRetention, nil),
 		MultiAZ: pick(other.MultiAZ == nil, p.MultiAZ, nil), Password: p.Password && !other.Password,
 	}
@@ -89,6 +89,9 @@ func (r *RDS) applyPending(db *database, setOff []string) {
 		a.record.SetOff = where(setOff, func(name string) bool { return name != "EngineVersion" })
 	case p != (Pending{}):
 		r.hold(db, "modifying", r.modifyTime())
+	}
+	if p.ID != "" {
+		r.rename(db, p.ID)
 	}
 }
 

@@ -22,12 +22,14 @@ const Account = "123456789012"
 const defaultRegion = "us-east-1"
 
 // RDS is one simulated account, in every region. It is safe for concurrent use.
-// Nothing runs in the background: each call first catches up with the clock.
+// Each call first catches up with the clock, and only live databases need anything to run in the background.
 type RDS struct {
 	clock    func() time.Time
 	scenario Scenario
 	switches Behaviour
 	start    time.Time
+	// host is nil unless real servers stand behind the live databases.
+	host *host
 
 	mu sync.Mutex
 	timeline
@@ -55,8 +57,16 @@ type RDS struct {
 }
 
 // New builds the scenario's account as of now(). The scenario is only read, so
-// many simulators may share one.
+// many simulators may share one. It starts no server for a live database; Start does.
 func New(s Scenario, now func() time.Time) (*RDS, error) {
+	b, err := newBuilder(s, now)
+	if err != nil {
+		return nil, err
+	}
+	return b.finish(), nil
+}
+
+func newBuilder(s Scenario, now func() time.Time) (*builder, error) {
 	if now == nil {
 		return nil, errors.New("the simulator has no clock: pass time.Now or a virtual clock")
 	}
@@ -76,10 +86,8 @@ func New(s Scenario, now func() time.Time) (*RDS, error) {
 	}
 	r.start = r.readClock()
 	r.now = r.start
-	if err := r.build(); err != nil {
-		return nil, err
-	}
-	return r, nil
+	b := &builder{RDS: r}
+	return b, b.build()
 }
 
 func (r *RDS) readClock() time.Time {
@@ -90,11 +98,16 @@ func (r *RDS) readClock() time.Time {
 func (r *RDS) lock() (unlock func()) {
 	r.mu.Lock()
 	r.advance(r.readClock())
-	return r.mu.Unlock
+	return func() {
+		if r.host != nil {
+			r.route()
+		}
+		r.mu.Unlock()
+	}
 }
 
-// ServeHTTP answers one request to RDS or CloudWatch. The region is that of the signature's
-// scope; the signature itself is not checked.
+// ServeHTTP answers one request to RDS, CloudWatch or Secrets Manager. The region is that of
+// the signature's scope; the signature itself is not checked.
 func (r *RDS) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	answer := r.serve(req)
 	if answer.lost {
@@ -125,6 +138,9 @@ func (r *RDS) Do(req *http.Request) (*http.Response, error) {
 
 func (r *RDS) serve(httpReq *http.Request) reply {
 	req := &request{region: cmp.Or(signedRegion(httpReq), r.scenario.Region)}
+	if httpReq.Header.Get("X-Amz-Target") == getSecretValue {
+		return r.serveSecret(httpReq, req.region)
+	}
 	readErr := req.read(httpReq)
 
 	defer r.lock()()
@@ -135,7 +151,7 @@ func (r *RDS) serve(httpReq *http.Request) reply {
 	} else {
 		answer = r.answerWithFaults(req)
 	}
-	answer.id, answer.date, answer.cbor = req.id, r.now, req.cloudWatch
+	answer.id, answer.date, answer.contentType = req.id, r.now, pick(req.cloudWatch, cborType, "text/xml")
 	r.calls = append(r.calls, Call{
 		Time: r.now, Region: req.region, Action: req.action, Params: req.Values,
 		ErrorCode: answer.code, Write: isWrite(req.action), ReplyLost: answer.lost, SetOff: req.setOff,

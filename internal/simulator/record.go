@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"time"
+
+	"github.com/stepup-rds/stepup/internal/simulator/live/server"
 )
 
 // A Kind is a type of resource.
@@ -81,6 +83,8 @@ type DatabaseState struct {
 	// Clone marks a copy that shares its source's volume, and Promoted a green
 	// that has become production.
 	Clone, Promoted bool
+	// Endpoint is the host and port of a live database, and empty for any other.
+	Endpoint string
 }
 
 // A Deletion is a resource that a call deleted.
@@ -148,7 +152,14 @@ func (r *RDS) Databases() []DatabaseState {
 			Version: g.primary().version, Status: r.globalStatus(g), Tags: maps.Clone(g.tags),
 		}
 	})
-	return append(states, mapped(r.databases, (*database).state)...)
+	for _, db := range r.databases {
+		state := db.state()
+		if db.server() != nil {
+			state.Endpoint = server.Address(r.endpointOf(db).Port)
+		}
+		states = append(states, state)
+	}
+	return states
 }
 
 func (db *database) state() DatabaseState {

@@ -70,6 +70,7 @@ func (r *RDS) takeReplicasAlong(lead *attempt, lag time.Duration) {
 	replicas := where(db.replicasBehind(lead.to.name()), func(replica *database) bool { return replica.attempt == nil })
 	takeAlong := func(replica *database, lag time.Duration) time.Duration {
 		a := r.newAttempt(replica, lead.to, db.id, nil)
+		a.verdict = lead.verdict
 		r.run(a, lag)
 		return a.takes
 	}
@@ -101,7 +102,11 @@ func (r *RDS) takeReplicasAlong(lead *attempt, lag time.Duration) {
 				// The source's outage lasts until its replicas are done.
 				lead.takes = max(lead.takes, takeAlong(replica, lag))
 			} else {
-				r.after(lag+lead.takes, func() { replica.replication = terminated })
+				r.afterJob(lag+lead.takes, lead.verdict, func() {
+					if lead.verdict.failure() == nil {
+						replica.replication = terminated
+					}
+				})
 			}
 		}
 	}

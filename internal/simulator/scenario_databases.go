@@ -27,6 +27,7 @@ type Cluster struct {
 	Status  string `json:"status,omitempty"`
 	// BusyFor ends Status after that long. Default: never.
 	BusyFor Duration `json:"busyFor,omitempty"`
+	Live    *Live    `json:"live,omitempty"`
 
 	// Instances lists the writer first. The default is one instance, or three
 	// for a Multi-AZ DB cluster, named ID-1, ID-2 and so on.
@@ -82,6 +83,7 @@ type Instance struct {
 	Version string   `json:"version,omitempty"`
 	Status  string   `json:"status,omitempty"`
 	BusyFor Duration `json:"busyFor,omitempty"`
+	Live    *Live    `json:"live,omitempty"`
 
 	Class       string `json:"class,omitempty"`
 	MultiAZ     bool   `json:"multiAZ,omitempty"`
@@ -115,6 +117,12 @@ type Instance struct {
 	Tags         map[string]string `json:"tags,omitempty"`
 }
 
+// Live puts a real PostgreSQL or MySQL server behind a database.
+type Live struct {
+	// Setup is the path of a SQL file, which the master user runs once.
+	Setup string `json:"setup,omitempty"`
+}
+
 // Capacity is a Serverless v2 range, in Aurora capacity units.
 type Capacity struct {
 	Min float64 `json:"min"`
@@ -123,6 +131,7 @@ type Capacity struct {
 
 // Pending is what waits for the maintenance window or for ApplyImmediately.
 type Pending struct {
+	ID              string `json:"id,omitempty"`
 	Version         string `json:"version,omitempty"`
 	Class           string `json:"class,omitempty"`
 	Storage         int    `json:"storage,omitempty"`

@@ -15,6 +15,9 @@ const (
 type snapshot struct {
 	SnapshotState
 	of *database
+	// machine has the data of a live database, once the job copied is over.
+	machine *machine
+	copied  *job
 }
 
 func (s *snapshot) arn() string {
@@ -32,8 +35,11 @@ func (r *RDS) lookUpSnapshot(req *request, kind Kind) (*snapshot, error) {
 	if err := req.require(parameter); err != nil {
 		return nil, err
 	}
-	name := req.Get(parameter)
-	if s := first(r.snapshotsIn(kind, req.region), func(s *snapshot) bool { return fits(name, s.ID) || fits(name, s.arn()) }); s != nil {
+	return r.findSnapshot(kind, req.region, req.Get(parameter))
+}
+
+func (r *RDS) findSnapshot(kind Kind, region, name string) (*snapshot, error) {
+	if s := first(r.snapshotsIn(kind, region), func(s *snapshot) bool { return fits(name, s.ID) || fits(name, s.arn()) }); s != nil {
 		return s, nil
 	}
 	return nil, snapshotNotFound(kind, name)
@@ -52,10 +58,11 @@ func (s *snapshot) busy() error {
 }
 
 func (r *RDS) addSnapshot(db *database, id string, tags map[string]string) *snapshot {
-	s := &snapshot{SnapshotState{
+	s := &snapshot{of: db, SnapshotState: SnapshotState{
 		Kind: db.kind, ID: strings.ToLower(id), Region: db.region, Source: db.id,
 		Version: db.version, Status: statusAvailable, Type: manual, Created: r.now, Tags: tags, CopyOf: db.copyOf(),
-	}, db}
+	}}
+	s.machine, s.copied = r.copyMachine(db.machine)
 	r.snapshots = append(r.snapshots, s)
 	return s
 }
@@ -98,7 +105,9 @@ func (r *RDS) createSnapshot(req *request, kind Kind, sourceParameter, nameParam
 	s := r.addSnapshot(db, id, tags)
 	s.Status, s.CreatedBy = statusCreating, req.action
 	takes := r.snapshotTime()
-	r.after(takes, func() { s.Status = pick(r.switches.SnapshotsFail, "failed", statusAvailable) })
+	r.afterJob(takes, s.copied, func() {
+		s.Status = pick(r.switches.SnapshotsFail || s.copied.failure() != nil, "failed", statusAvailable)
+	})
 	// The database stays busy for a little longer than its snapshot.
 	r.hold(db, statusBackingUp, takes+r.scenario.Timing.instanceLag()/2)
 	return s.xml(), nil

@@ -32,9 +32,10 @@ func (r *RDS) switchOver(req *request) (any, error) {
 	r.switchoversTried++
 	timeout := time.Duration(cmp.Or(seconds, 300)) * time.Second
 	if r.switchoversTried <= r.scenario.Faults.SwitchoverTimeouts || d.caughtUp.After(r.now.Add(timeout)) {
+		r.after(timeout, d.stopWrites())
 		r.after(timeout, func() { r.cancelSwitchover(d) })
 	} else {
-		r.after(d.caughtUp.Sub(r.now), func() { r.swapNames(d) })
+		r.after(max(d.caughtUp.Sub(r.now), 0)+blueRenamedAfter, func() { r.swapNames(d, timeout) })
 	}
 	return d.reply(), nil
 }
@@ -65,34 +66,57 @@ func (r *RDS) cancelSwitchover(d *deployment) {
 	r.announce(d, "Switchover canceled on blue/green deployment.")
 }
 
-// swapNames moves names, and with them endpoints and ARNs. Resource ids stay.
-func (r *RDS) swapNames(d *deployment) {
-	names := mapped(d.pairs, func(p *pair) string { return p.blue.id })
-	r.after(blueRenamedAfter, func() {
-		suffix := r.oldSuffix(d)
-		for _, p := range d.pairs {
-			p.blue.id += suffix
-			r.hold(p.blue, "renaming", switchoverTakes-blueRenamedAfter)
+// stopWrites cuts clients off from both sides until restore is called.
+func (d *deployment) stopWrites() (restore func()) {
+	blue, green := d.blue().machine.cutOff(), d.green().machine.cutOff()
+	return func() { blue(); green() }
+}
+
+// swapNames moves names, and with them endpoints and ARNs, once green has all of blue's writes. Resource ids stay.
+func (r *RDS) swapNames(d *deployment, timeout time.Duration) {
+	restore := d.stopWrites()
+	handedOver := r.handOver(d, timeout)
+	r.await(handedOver, func() {
+		if err := handedOver.failure(); err != nil {
+			restore()
+			r.cancelSwitchover(d)
+			r.announce(d, "The switchover was canceled because "+err.Error()+".")
+			return
 		}
-		if g := d.blueGlobal; g != nil {
-			d.greenGlobal.id, g.id = g.id, g.id+suffix
+		names := mapped(d.pairs, func(p *pair) string { return p.blue.id })
+		r.renameBlue(d)
+		r.after(greenRenamedAfter-blueRenamedAfter, func() {
+			r.renameGreen(d, names)
+			restore()
+		})
+		r.after(switchoverTakes-blueRenamedAfter, func() {
+			d.status = switchedOver
+			r.announce(d, "Switchover completed on blue/green deployment.")
+		})
+	})
+}
+
+func (r *RDS) renameBlue(d *deployment) {
+	suffix := r.oldSuffix(d)
+	for _, p := range d.pairs {
+		p.blue.id += suffix
+		r.hold(p.blue, statusRenaming, switchoverTakes-blueRenamedAfter)
+	}
+	if g := d.blueGlobal; g != nil {
+		d.greenGlobal.id, g.id = g.id, g.id+suffix
+	}
+}
+
+func (r *RDS) renameGreen(d *deployment, names []string) {
+	d.green().unfollow()
+	for i, p := range d.pairs {
+		p.green.id, p.green.greenIn, p.green.promoted = names[i], nil, true
+		if !r.switches.GreenKeepsTags {
+			clear(p.green.tags)
 		}
-	})
-	r.after(greenRenamedAfter, func() {
-		d.green().unfollow()
-		for i, p := range d.pairs {
-			p.green.id, p.green.greenIn, p.green.promoted = names[i], nil, true
-			if !r.switches.GreenKeepsTags {
-				clear(p.green.tags)
-			}
-			maps.Copy(p.green.tags, p.blue.tags)
-			r.hold(p.green, "renaming", switchoverTakes-greenRenamedAfter+time.Duration(r.switches.RenamingLingers))
-		}
-	})
-	r.after(switchoverTakes, func() {
-		d.status = switchedOver
-		r.announce(d, "Switchover completed on blue/green deployment.")
-	})
+		maps.Copy(p.green.tags, p.blue.tags)
+		r.hold(p.green, statusRenaming, switchoverTakes-greenRenamedAfter+time.Duration(r.switches.RenamingLingers))
+	}
 }
 
 // oldSuffix is the first of -old1, -old2 and so on that is free for all of blue.

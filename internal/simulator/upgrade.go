@@ -17,7 +17,17 @@ type attempt struct {
 	// then runs after a success, and ended after any end.
 	then, ended func()
 	record      *Upgrade
+	// verdict is the real upgrade of a live database. Those that RDS upgrades along with it share its fate.
+	verdict *job
+	// reconnect lets clients reach a live database again.
+	reconnect func()
 }
+
+// How long a failure takes, unless the scenario says otherwise.
+const (
+	rollbackTakes       = 2 * time.Minute
+	hiddenRollbackTakes = 2 * time.Second
+)
 
 // A groupChoice is the groups sent with an upgrade. On a major, each that is
 // nil gives way to the new family's default.
@@ -46,7 +56,9 @@ func (r *RDS) launchGlobal(g *global, to *engineVersion, lag time.Duration, doom
 // runTogether rolls all attempts back if one of them is.
 func (r *RDS) runTogether(attempts []*attempt, lag time.Duration) {
 	failed := first(attempts, func(a *attempt) bool { return a.fault.Outcome == RolledBack || a.fault.Outcome == NeverStarted })
+	verdict := cmp.Or(mapped(attempts, func(a *attempt) *job { return a.verdict })...)
 	for _, a := range attempts {
+		a.verdict = verdict
 		if failed != nil && a != failed {
 			a.fault = UpgradeFault{Outcome: failed.fault.Outcome, Hidden: failed.fault.Hidden}
 			a.takes = failed.takes
@@ -70,7 +82,10 @@ func (r *RDS) newAttempt(db *database, to *engineVersion, via string, doom *Upgr
 	timing := r.scenario.Timing
 	usual := db.upgradeTakes.or(pick(major, timing.Major.or(15*time.Minute), timing.Minor.or(5*time.Minute)))
 	if a.fault.Outcome == RolledBack {
-		usual = pick(a.fault.Hidden, 2*time.Second, 2*time.Minute)
+		usual = pick(a.fault.Hidden, hiddenRollbackTakes, rollbackTakes)
+	}
+	if db.machine != nil && a.fault.Outcome == Succeeded {
+		a.verdict = new(job)
 	}
 	a.takes = a.fault.After.or(usual)
 	return a
@@ -84,13 +99,16 @@ func (r *RDS) run(a *attempt, lag time.Duration) {
 		r.after(lag, func() { r.fail(a) })
 		return
 	}
-	r.after(lag, func() { r.begin(a) })
+	r.afterJob(lag, r.precheck(a), func() { r.begin(a) })
 }
 
 func (r *RDS) begin(a *attempt) {
 	a.record.Start = r.now
 	if r.switches.PendingClearsAtStart {
 		a.db.pending.Version = ""
+	}
+	if a.takesDown() {
+		a.reconnect = a.db.machine.cutOff()
 	}
 	if !a.fault.Hidden {
 		for _, db := range a.db.withMembers() {
@@ -99,13 +117,25 @@ func (r *RDS) begin(a *attempt) {
 		r.takeUpgradeSnapshot(a)
 	}
 	r.narrateStart(a)
-	switch a.fault.Outcome {
-	case Running:
-	case Succeeded:
+	switch work := r.upgradeServer(a); {
+	case a.fault.Outcome == Running:
+	case a.fault.Outcome != Succeeded:
+		r.afterJob(a.takes, work, func() { r.fail(a) })
+	case a.verdict == nil:
 		r.after(a.takes, func() { r.finish(a) })
 	default:
-		r.after(a.takes, func() { r.fail(a) })
+		r.afterJob(min(a.takes, rollbackTakes), a.verdict, func() { r.followVerdict(a) })
 	}
+}
+
+// followVerdict rolls an attempt back if the real upgrade has failed, and otherwise lets it take its time.
+func (r *RDS) followVerdict(a *attempt) {
+	if a.verdict.failure() != nil {
+		a.fault.Outcome = RolledBack
+		r.fail(a)
+		return
+	}
+	r.after(a.record.Start.Add(a.takes).Sub(r.now), func() { r.finish(a) })
 }
 
 // finish ends the cluster's upgrade first, and then each instance's in turn.
@@ -131,7 +161,7 @@ func (r *RDS) arrive(a *attempt, db *database, chosen *group) {
 	db.version = a.to.name()
 	db.setStatus(statusAvailable)
 	if a.record.Major {
-		db.group = cmp.Or(chosen, r.defaultGroup(parameterKind(db.kind), db.region, a.to))
+		db.group = r.groupAfter(a, db, chosen)
 		if db.kind == KindInstance {
 			db.options = cmp.Or(a.groups.options, r.defaultGroup(KindOptionGroup, db.region, a.to))
 		}
@@ -146,6 +176,11 @@ func (r *RDS) arrive(a *attempt, db *database, chosen *group) {
 	if db.cluster != nil {
 		db.clusterApplyStatus = after(db.cluster.group)
 	}
+}
+
+// groupAfter is the parameter group that a major leaves on a cluster or an instance.
+func (r *RDS) groupAfter(a *attempt, db *database, chosen *group) *group {
+	return cmp.Or(chosen, r.defaultGroup(parameterKind(db.kind), db.region, a.to))
 }
 
 func (r *RDS) fail(a *attempt) {
@@ -166,6 +201,9 @@ func (r *RDS) fail(a *attempt) {
 func (r *RDS) close(a *attempt) {
 	a.db.attempt = nil
 	a.record.End, a.record.Outcome = r.now, a.fault.Outcome
+	if a.reconnect != nil {
+		a.reconnect()
+	}
 	if a.ended != nil {
 		a.ended()
 	}

@@ -39,19 +39,21 @@ func refuse(code, format string, args ...any) error {
 	return &apiError{status, code, fmt.Sprintf(format, args...)}
 }
 
+const cborType = "application/cbor"
+
 type reply struct {
-	status int
-	code   string
-	body   []byte
-	lost   bool
-	cbor   bool
-	id     string
-	date   time.Time
+	status      int
+	code        string
+	body        []byte
+	lost        bool
+	contentType string
+	id          string
+	date        time.Time
 }
 
 func (a reply) write(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", pick(a.cbor, "application/cbor", "text/xml"))
-	if a.cbor {
+	w.Header().Set("Content-Type", a.contentType)
+	if a.contentType == cborType {
 		w.Header().Set("Smithy-Protocol", cborProtocol)
 	}
 	w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))

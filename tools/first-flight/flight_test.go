@@ -74,7 +74,7 @@ timing: {major: 4m, startLag: 1m}
 		t.Fatal(err)
 	}
 	config := local.SimulatedConfig(scenario, r.account)
-	runner, workflow := local.NewRunner(rdsclient.New(config), new(store.Memory), &local.ScaledClock{Scale: 1})
+	runner, workflow := local.NewRunner(rdsclient.New(config), new(store.Memory), local.RealClock{})
 	workflow.Policy.RequireTag = true
 	r.flight = flight{
 		rds: rds.NewFromConfig(config), stack: &localStack{Runner: runner, ended: make(chan struct{})},

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
 	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/internal/simulator/live/server"
 )
 
 // An item is something that a version has.
@@ -25,22 +26,28 @@ type item struct {
 
 // A reader returns what a version has. It is also given what earlier ones had, to try those that a
 // server accepts without listing them.
-type reader func(ctx context.Context, i servertest.Installation, earlier []item) ([]item, error)
+type reader func(ctx context.Context, i server.Installation, earlier []item) ([]item, error)
+
+var workspace *server.Workspace
 
 func main() {
 	ctx := context.Background()
-	err := errors.Join(
+	var err error
+	if workspace, err = server.NewWorkspace(); err != nil {
+		log.Fatal(err)
+	}
+	err = errors.Join(
 		write(ctx, "postgres.tsv", servertest.Postgres(), catalog.NewestPostgres, readPostgres),
 		write(ctx, "mysql.tsv", servertest.MySQL(), catalog.NewestMySQL, mysqlReader(ctx)),
 	)
-	servertest.RemoveTemplates()
+	workspace.Close()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func write(ctx context.Context, path string, versions []servertest.Installation, newest catalog.Major, read reader) error {
-	if len(versions) == 0 || versions[len(versions)-1].Major != newest {
+func write(ctx context.Context, path string, versions []server.Installation, newest catalog.Major, read reader) error {
+	if len(versions) == 0 || versions[len(versions)-1].Major != newest.String() {
 		return fmt.Errorf("%s: the newest server in %s must be %s", path, servertest.Variable, newest)
 	}
 	var all []item

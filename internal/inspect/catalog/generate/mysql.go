@@ -13,6 +13,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
 	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/internal/simulator/live/server"
 )
 
 // mysqlReader tries each keyword of any version as a name, as the servers' own lists of reserved
@@ -20,7 +21,7 @@ import (
 func mysqlReader(ctx context.Context) reader {
 	keywords := sync.OnceValues(func() (words []string, err error) {
 		for _, i := range servertest.MySQL() {
-			if i.Major >= 800 && err == nil {
+			if i.AtLeast(8) && err == nil {
 				err = withMySQL(ctx, i, func(db *sql.DB) error {
 					var list string
 					err := db.QueryRowContext(ctx, "SELECT /*+ SET_VAR(group_concat_max_len = 100000) */ GROUP_CONCAT(word) FROM information_schema.keywords").Scan(&list)
@@ -31,7 +32,7 @@ func mysqlReader(ctx context.Context) reader {
 		}
 		return words, err
 	})
-	return func(ctx context.Context, i servertest.Installation, _ []item) (items []item, err error) {
+	return func(ctx context.Context, i server.Installation, _ []item) (items []item, err error) {
 		words, err := keywords()
 		if err != nil {
 			return nil, err
@@ -51,8 +52,8 @@ func mysqlReader(ctx context.Context) reader {
 	}
 }
 
-func withMySQL(ctx context.Context, i servertest.Installation, use func(*sql.DB) error) error {
-	instance, err := i.NewInstance(ctx)
+func withMySQL(ctx context.Context, i server.Installation, use func(*sql.DB) error) error {
+	instance, err := workspace.NewInstance(ctx, i)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/internal/simulator/live/server"
 )
 
 // postgresItems spells names as the checks' queries do.
@@ -33,8 +33,8 @@ const postgresItems = `
 	UNION SELECT 'extension', name::text FROM pg_available_extensions
 	UNION SELECT 'extension-version', name || ' ' || default_version FROM pg_available_extensions`
 
-func readPostgres(ctx context.Context, i servertest.Installation, earlier []item) ([]item, error) {
-	cluster, err := i.NewCluster(ctx)
+func readPostgres(ctx context.Context, i server.Installation, earlier []item) ([]item, error) {
+	cluster, err := workspace.NewCluster(ctx, i)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func sampleOf(typ string) string {
 }
 
 // appendLibraries adds the loadable modules, which some builds keep among all other libraries.
-func appendLibraries(items []item, i servertest.Installation) ([]item, error) {
+func appendLibraries(items []item, i server.Installation) ([]item, error) {
 	for _, dir := range []string{i.Dir + "/lib", i.Dir + "/lib/postgresql"} {
 		files, err := os.ReadDir(dir)
 		if err != nil && !errors.Is(err, os.ErrNotExist) {

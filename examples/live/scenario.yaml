@@ -1,0 +1,18 @@
+# stepup demo examples/live/scenario.yaml --engines .tools/engines
+formatVersion: 1
+description: A blue/green upgrade of a real PostgreSQL server, from 13 to 17.
+parameterGroups:
+  - {name: shop, parameters: {rds.logical_replication: "1"}}
+instances:
+  - id: shop
+    engine: postgres
+    version: "13.22"
+    parameterGroup: shop
+    live: {setup: shop.sql}
+request:
+  database: shop
+  targetVersion: "17"
+  allowMajor: true
+  strategy: blue-green
+  sql: {secretArn: "arn:aws:secretsmanager:us-east-1:123456789012:secret:shop"}
+expect: {outcome: upgraded}
