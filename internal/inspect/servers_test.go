@@ -76,9 +76,9 @@ func newInstance(tb testing.TB, i server.Installation) *server.Instance {
 	return instance
 }
 
-func startInstance(tb testing.TB, i server.Installation, options ...string) *server.Instance {
+func startInstance(tb testing.TB, i server.Installation) *server.Instance {
 	tb.Helper()
-	return startWithMaster(tb, newInstance(tb, i), options...)
+	return startWithMaster(tb, newInstance(tb, i))
 }
 
 // startWithMaster starts MySQL with a user like RDS's master user, who lacks SUPER and FILE.

@@ -1,8 +1,8 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -74,7 +74,7 @@ func (b *builder) createServers(ctx context.Context) (err error) {
 		db := spec.db
 		installation, errInstallation := b.installation(db.engine, db.version)
 		setup, errSetup := readSetup(h.SetupDir, spec.Setup)
-		if err := errors.Join(errInstallation, errSetup); err != nil {
+		if err := cmp.Or(errInstallation, errSetup); err != nil {
 			return fmt.Errorf("%s is live, but %w", db.id, err)
 		}
 		db.machine = h.newMachine(new(queue))

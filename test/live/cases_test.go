@@ -34,8 +34,8 @@ var passesHere = map[string]string{
 	"removed-parameter-5.7-to-8.0": "a server is given only the parameters that it knows",
 }
 
-// causeCodes gives the finding's code where the case has another name for its cause.
-var causeCodes = map[upgrade.Code][]upgrade.Code{}
+// causeCodes gives the findings' codes for a case that has several causes.
+var causeCodes = map[upgrade.Code][]upgrade.Code{"multiple-data-types": {"aclitem-columns", "reg-data-types", "removed-time-types"}}
 
 func TestEveryCaseEndsWithItsCauseAndItsData(t *testing.T) {
 	t.Parallel()

@@ -88,7 +88,9 @@ func (l *laptop) eventually(what string, holds func() bool) {
 }
 
 func TestCommandsInARowShareTheSimulatorsTime(t *testing.T) {
-	l := newLaptop(t, postgres, products)
+	e := postgres
+	e.from = "13.20"
+	l := newLaptop(t, e, products)
 	const fastest = "--time-scale=1000000"
 	rds := l.simulate(fastest)
 	run := func(to string) (result upgrade.Result) {

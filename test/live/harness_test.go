@@ -72,7 +72,7 @@ type engine struct {
 var (
 	postgres       = engine{"postgres", "13.22", "17.6", [2]string{"postgresql-13", "postgresql-17"}, `{rds.logical_replication: "1"}`}
 	mysql          = engine{"mysql", "8.0.43", "8.4.6", [2]string{"mysql-8.0", "mysql-8.4"}, `{binlog_format: ROW}`}
-	auroraPostgres = engine{"aurora-postgresql", "13.22", "17.6", postgres.installations, postgres.parameters}
+	auroraPostgres = engine{"aurora-postgresql", "13.20", "17.6", postgres.installations, postgres.parameters}
 	auroraMySQL    = engine{"aurora-mysql", "5.7.mysql_aurora.2.12.5", "8.0.mysql_aurora.3.10.1", [2]string{"mysql-5.7", "mysql-8.0"}, mysql.parameters}
 )
 

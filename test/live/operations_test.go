@@ -8,6 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 func (a account) setParameter(group, name, value string, method types.ApplyMethod) {
@@ -111,7 +113,9 @@ func TestTheSnapshotOfAClusterLeadsBackToTheOldVersion(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
 	a := auroraPostgres.open(t, products)
-	snapshot := a.upgrade().Restore.Snapshot
+	result := a.upgrade()
+	wantOutcome(t, result, upgrade.Upgraded)
+	snapshot := result.Restore.Snapshot
 	a.connect("app-1").want("SELECT version()", postgres.major(1))
 	ok(t)(a.api.RestoreDBClusterFromSnapshot(t.Context(), &rds.RestoreDBClusterFromSnapshotInput{
 		DBClusterIdentifier: new("back"), SnapshotIdentifier: &snapshot, Engine: &a.name, EngineVersion: &a.from,

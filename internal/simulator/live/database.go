@@ -124,7 +124,7 @@ func (d *Database) SetReadOnly(ctx context.Context, readOnly bool) error {
 	d.readOnly = readOnly
 	name := d.engine.readOnlyParameter()
 	value, set := d.fenced(d.parameters)[name]
-	if !set {
+	if !set || !usable(name, value) {
 		value = "0"
 	}
 	return d.engine.change(ctx, name, value)
