@@ -1,7 +1,6 @@
 package conformance
 
 import (
-	"context"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stepup-rds/stepup/internal/asl"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/simulator"
@@ -37,8 +35,13 @@ type write struct {
 
 func replayInterrupted(t *testing.T) (interrupted, *local.World) {
 	run := decode[interrupted](t, read(t, golden+"/interrupted.json"))
-	world := newWorld(t, parseScenario(t, run.Scenario))
-	for _, w := range run.Writes {
+	return run, replay(t, run.Scenario, run.Writes, run.At)
+}
+
+// replay returns a scenario's account as some calls have left it, at a time.
+func replay(t *testing.T, scenario []byte, writes []write, at time.Time) *local.World {
+	world := newWorld(t, parseScenario(t, scenario))
+	for _, w := range writes {
 		check(t, world.Clock.Sleep(t.Context(), w.At.Sub(world.Clock.Now())))
 		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(w.Form))
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -48,8 +51,8 @@ func replayInterrupted(t *testing.T) (interrupted, *local.World) {
 			t.Fatalf("%s gave %s", w.Form, reply.Body)
 		}
 	}
-	check(t, world.Clock.Sleep(t.Context(), run.At.Sub(world.Clock.Now())))
-	return run, world
+	check(t, world.Clock.Sleep(t.Context(), at.Sub(world.Clock.Now())))
+	return world
 }
 
 // wantFinished goes by the simulator: one upgrade of each cluster, and each back on a group with its settings.
@@ -68,26 +71,7 @@ func wantFinished(t *testing.T, world *local.World, result upgrade.Result) {
 func TestAGoldenExecutionCarriesOnAfterADeployment(t *testing.T) {
 	run, world := replayInterrupted(t)
 	wantWhole(t, run.State, decode[upgrade.State](t, run.State))
-
-	definition := decode[map[string]any](t, []byte(statemachine.Upgrade))
-	definition["StartAt"] = run.In
-	delete(definition["States"].(map[string]any), "ReadRequest") // now out of reach
-	names := map[string]string{"Partition": "aws"}
-	for name := range world.Handlers {
-		names[name] = name
-	}
-	machine, err := asl.Parse(string(encode(t, definition)), names)
-	check(t, err)
-	ended, err := machine.Run(t.Context(), asl.Execution{
-		Input: run.State, Clock: world.Clock,
-		Invoke: func(ctx context.Context, function string, payload []byte) ([]byte, error) {
-			return world.Handlers[function](ctx, payload)
-		},
-	})
-	if err != nil || !ended.Succeeded {
-		t.Fatalf("it failed: %v %s %s", err, ended.Error, ended.Cause)
-	}
-	wantFinished(t, world, decode[upgrade.Result](t, ended.Output))
+	wantFinished(t, world, carryOn(t, world, statemachine.Upgrade, run.In, run.State))
 }
 
 func TestANewRunPaysWhatGoldenTagsOwe(t *testing.T) {
