@@ -44,7 +44,7 @@ build: ## Build the command line as bin/stepup
 demo: build ## Upgrade a simulated global database; needs no account
 	@$(NO_ACCOUNT) bin/stepup demo
 
-test: ## Run the tests; needs Go and Node (PACKAGES=./internal/asl runs fewer)
+test: ## Run the tests; needs Go and Node (PACKAGES=./internal/local/asl runs fewer)
 	@$(NO_ACCOUNT) go test $(PACKAGES)
 
 # Only the packages that have such tests, since `make test` has run the others.

@@ -10,14 +10,14 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 const memberRoleName = "stepup-member"
 
 func (c config) checkRoles(root checker) {
 	for _, role := range c.Roles {
-		request, err := upgrade.Request{Database: "any", TargetVersion: "1", RoleARN: role}.Checked()
+		request, err := api.Request{Database: "any", TargetVersion: "1", RoleARN: role}.Checked()
 		root.require(err == nil && role != "" && request.RoleARN == role, "roles",
 			"%q is not the ARN of one role: give one such as arn:aws:iam::123456789012:role/%s", role, memberRoleName)
 	}

@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/datafile"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const (
@@ -37,8 +37,8 @@ type requiredGates struct {
 }
 
 // policy always requires the tag, because the roles do.
-func (c config) policy() upgrade.Policy {
-	return upgrade.Policy{RequireTag: true, RequireWindow: c.Require.Window, RequireApproval: c.Require.Approval, RequireAlarms: c.Require.Alarms, Off: c.Features.off()}
+func (c config) policy() api.Policy {
+	return api.Policy{RequireTag: true, RequireWindow: c.Require.Window, RequireApproval: c.Require.Approval, RequireAlarms: c.Require.Alarms, Off: c.Features.off()}
 }
 
 // loadConfig reads the named file, or else the default one if it exists.

@@ -12,15 +12,17 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/execution"
 	"github.com/stepup-rds/stepup/internal/inside"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // An exercise is a scenario run by the deployed wiring, each function with a client of its own.
@@ -31,11 +33,11 @@ type exercise struct {
 	clock    *local.VirtualClock
 	features features
 	// before, if set, is called ahead of each invocation.
-	before func(function string, s upgrade.State)
+	before func(function string, s run.State)
 	// repeat has each upgrade step come half an hour after the same step of an earlier run.
 	repeat bool
 	// last is the state as the last step was given it.
-	last upgrade.State
+	last run.State
 }
 
 // A stridingClock sleeps for no less than 40 seconds: more rounds of polling would show no new call.
@@ -75,7 +77,7 @@ func (e *exercise) workflow(role string) *steps.Workflow {
 // optIn plans as the CI roles do, and tags what the plan asks for and no more. So the policies are
 // also held to the plan's idea of what needs the tag.
 func (e *exercise) optIn() {
-	request, err := upgrade.ParseRequest(e.scenario.Request)
+	request, err := api.ParseRequest(e.scenario.Request)
 	must(e.t, err)
 	_, err = e.workflow("run").Plan(e.t.Context(), request)
 	must(e.t, err)
@@ -83,12 +85,12 @@ func (e *exercise) optIn() {
 	must(e.t, err)
 	for _, finding := range plan.Findings {
 		for _, db := range e.rds.Databases() {
-			if finding.Code == upgrade.NotManaged && slices.Contains(finding.Objects, db.ID) {
+			if finding.Code == api.NotManaged && slices.Contains(finding.Objects, db.ID) {
 				region := db.Region
 				if db.Kind == simulator.KindGlobalCluster {
 					region = homeRegion
 				}
-				must(e.t, e.workflow(bystander).RDS.Tag(e.t.Context(), region, db.ARN, map[string]string{upgrade.ManagedTag: "true"}))
+				must(e.t, e.workflow(bystander).RDS.Tag(e.t.Context(), region, db.ARN, map[string]string{api.ManagedTag: "true"}))
 			}
 		}
 	}
@@ -101,7 +103,7 @@ func (e *exercise) run(name string) {
 	for _, f := range e.features.functions() {
 		handler := e.workflow(f.name).Handlers()[f.placeholder()]
 		runner.Handlers[f.placeholder()] = func(ctx context.Context, payload []byte) ([]byte, error) {
-			var s upgrade.State
+			var s run.State
 			if json.Unmarshal(payload, &s) == nil && s.Database.ARN != "" {
 				e.last = s
 			}
@@ -116,7 +118,7 @@ func (e *exercise) run(name string) {
 			output, err := handler(ctx, payload)
 			if f.name == "request-approval" {
 				approval, _, _ := e.workflow(bystander).Store.Approval(ctx, name)
-				must(e.t, answers.Decide(ctx, approval.Token, upgrade.Decision{Approved: true, PlanID: approval.Plan.PlanID, By: "a test"}))
+				must(e.t, answers.Decide(ctx, approval.Token, api.Decision{Approved: true, PlanID: approval.Plan.PlanID, By: "a test"}))
 			}
 			return output, err
 		}
@@ -136,12 +138,12 @@ func executionARN(name string) string {
 func (e *exercise) leaveLock(database string) {
 	locks := e.workflow(bystander).Store
 	locks.Running = func(context.Context, string) (bool, error) { return false, nil }
-	must(e.t, locks.Hold(e.t.Context(), store.Lease{Database: database, Owner: upgrade.Execution{ID: executionARN("ended"), Name: "ended"}}))
+	must(e.t, locks.Hold(e.t.Context(), store.Lease{Database: database, Owner: run.Execution{ID: executionARN("ended"), Name: "ended"}}))
 }
 
 // resetGroup attaches a default group behind the run's back.
-func (e *exercise) resetGroup(ref upgrade.Ref, kind upgrade.GroupKind, name string) {
-	must(e.t, e.workflow(bystander).RDS.Modify(e.t.Context(), ref, rdsclient.Change{Groups: map[upgrade.GroupKind]string{kind: name}}))
+func (e *exercise) resetGroup(ref database.Ref, kind database.GroupKind, name string) {
+	must(e.t, e.workflow(bystander).RDS.Modify(e.t.Context(), ref, rds.Change{Groups: map[database.GroupKind]string{kind: name}}))
 }
 
 // crash reports the last run's state as if the execution had crashed or been aborted, both there
@@ -149,14 +151,14 @@ func (e *exercise) resetGroup(ref upgrade.Ref, kind upgrade.GroupKind, name stri
 func (e *exercise) crash() {
 	ctx := e.t.Context()
 	known := e.last
-	known.Execution, known.Completed = upgrade.Execution{ID: executionARN("aborted"), Name: "aborted"}, false
+	known.Execution, known.Completed = run.Execution{ID: executionARN("aborted"), Name: "aborted"}, false
 	must(e.t, e.workflow(bystander).Store.SaveState(ctx, &known))
 	for _, name := range []string{"aborted", "unrecorded"} {
-		must(e.t, e.workflow(bystander).Store.Hold(ctx, store.Lease{Database: known.Database.ARN, Owner: upgrade.Execution{ID: executionARN(name), Name: name}}))
+		must(e.t, e.workflow(bystander).Store.Hold(ctx, store.Lease{Database: known.Database.ARN, Owner: run.Execution{ID: executionARN(name), Name: name}}))
 		must(e.t, e.workflow(abortReporter).ReportAbort(ctx, steps.Closure{ExecutionARN: executionARN(name), Name: name, Status: "ABORTED"}))
 	}
-	for _, s := range []upgrade.State{known, {Execution: known.Execution}} {
-		s.Crash = &upgrade.Crash{Error: "Lambda.Unknown"}
+	for _, s := range []run.State{known, {Execution: known.Execution}} {
+		s.Crash = &run.Crash{Error: "Lambda.Unknown"}
 		_, err := e.workflow("report").Report(ctx, marshal(e.t, s))
 		must(e.t, err)
 	}
@@ -165,14 +167,14 @@ func (e *exercise) crash() {
 // steer makes the calls of run --detach, watch, cancel, history and approve.
 func (e *exercise) steer() {
 	ctx := e.t.Context()
-	connect := func(role string) *execution.Client {
-		client, err := execution.Connect(ctx, e.access(role), arnOf("states", homeRegion, "stateMachine:"+machineName))
+	connect := func(role string) *sfn.Client {
+		client, err := sfn.Connect(ctx, e.access(role), arnOf("states", homeRegion, "stateMachine:"+machineName))
 		must(e.t, err)
 		return client
 	}
 	run, approve := connect("run"), connect("approve")
 	must(e.t, run.Start(ctx, "first", e.scenario.Request))
-	for _, watcher := range []*execution.Client{run, approve} {
+	for _, watcher := range []*sfn.Client{run, approve} {
 		_, err := watcher.Follow(ctx, "first", func([]byte) {})
 		must(e.t, err)
 		_, err = watcher.Store().Run(ctx, "first") // what Follow falls back on after 90 days
@@ -181,9 +183,9 @@ func (e *exercise) steer() {
 	must(e.t, run.Store().Cancel(ctx, "first", "a test"))
 	_, err := run.Store().Leases(ctx)
 	must(e.t, err)
-	must(e.t, run.Store().History(ctx, func(upgrade.Brief) bool { return true }))
+	must(e.t, run.Store().History(ctx, func(api.Brief) bool { return true }))
 	_, _, err = approve.Store().Approval(ctx, "first")
 	must(e.t, err)
-	must(e.t, approve.Decide(ctx, "token", upgrade.Decision{Approved: true}))
+	must(e.t, approve.Decide(ctx, "token", api.Decision{Approved: true}))
 	must(e.t, connect("schedules").Start(ctx, "second", e.scenario.Request))
 }

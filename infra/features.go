@@ -15,9 +15,9 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3assets"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // features are the parts that a stack has only if its configuration asks, so that the default roles stay small.
@@ -62,7 +62,7 @@ func (s *sqlFeature) check(c checker) {
 // off names the features that requests are refused for.
 func (f features) off() []string {
 	var off []string
-	for name, on := range map[string]bool{upgrade.FeatureRehearsal: f.Rehearsal, upgrade.FeatureBlueGreen: f.BlueGreen, upgrade.FeatureSQL: f.SQL != nil} {
+	for name, on := range map[string]bool{api.FeatureRehearsal: f.Rehearsal, api.FeatureBlueGreen: f.BlueGreen, api.FeatureSQL: f.SQL != nil} {
 		if !on {
 			off = append(off, name)
 		}
@@ -146,7 +146,7 @@ var (
 	deployments = []grant{
 		ifManaged("CreateBlueGreenDeployment", "global-cluster:*", "cluster:*", "db:*"),
 		onRDS("CreateBlueGreenDeployment", "deployment:*", "cluster-pg:*", "pg:*"),
-		{actions("rds", "AddTagsToResource"), inRDS("deployment:*", "cluster:*-green-*", "db:*-green-*"), onlyTags("stepup:database", "stepup:target", upgrade.GreenTag)},
+		{actions("rds", "AddTagsToResource"), inRDS("deployment:*", "cluster:*-green-*", "db:*-green-*"), onlyTags("stepup:database", "stepup:target", api.GreenTag)},
 		{actions("rds", "SwitchoverBlueGreenDeployment", "DeleteBlueGreenDeployment"), inRDS("deployment:*"), ourGreen},
 		{actions: actions("rds", "CreateDBCluster", "CreateDBInstance", "CreateDBInstanceReadReplica", "CreateDBClusterEndpoint", "CreateGlobalCluster"),
 			on: inRDS("global-cluster:*-green-*", "cluster:*-green-*", "db:*-green-*", "cluster-endpoint:*", "cluster-pg:*", "pg:*", "og:*", "subgrp:*")},
@@ -154,7 +154,7 @@ var (
 			inRDS("global-cluster:*", "cluster:*", "db:*"), managed},
 		{actions("rds", "DeleteDBCluster", "DeleteDBInstance"), inRDS("cluster:*-green-*", "db:*-green-*"), ourGreen},
 	}
-	ourGreen = conditions{"StringEquals": {"aws:ResourceTag/" + upgrade.GreenTag: {"true"}}}
+	ourGreen = conditions{"StringEquals": {"aws:ResourceTag/" + api.GreenTag: {"true"}}}
 
 	// Lambda makes the function's network interfaces with its role. These actions take no resource.
 	joinNetwork = grant{

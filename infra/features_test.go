@@ -11,9 +11,11 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/scenarios"
 )
 
@@ -57,8 +59,8 @@ var uncalledByFeatures = []excuse{
 // needsFeatures reports whether a scenario's request is one that the default stack refuses.
 func needsFeatures(document []byte) bool {
 	scenario, _ := simulator.Parse(document)
-	request, _ := upgrade.ParseRequest(scenario.Request)
-	return upgrade.Policy{Off: features{}.off()}.Check(request).Blocked()
+	request, _ := api.ParseRequest(scenario.Request)
+	return api.Policy{Off: features{}.off()}.Check(request).Blocked()
 }
 
 func recordFeatures(t *testing.T) ledger {
@@ -79,7 +81,7 @@ func recordFeatures(t *testing.T) ledger {
 			e := newExercise(t, document, uses)
 			e.optIn()
 			e.features = allFeatures
-			e.before = func(function string, s upgrade.State) { // each meets a lock that another execution has left behind
+			e.before = func(function string, s run.State) { // each meets a lock that another execution has left behind
 				if function == "rehearse" || function == "blue-green" {
 					e.leaveLock(s.Real().ARN)
 				}
@@ -95,11 +97,11 @@ func recordFeatures(t *testing.T) ledger {
 
 // sweep removes a kept copy, and looks for that of a run which was aborted before it made one.
 func (e *exercise) sweep() {
-	ctx, database := e.t.Context(), e.last.Real().ARN
-	e.leaveLock(database)
+	ctx, arn := e.t.Context(), e.last.Real().ARN
+	e.leaveLock(arn)
 	must(e.t, e.workflow(bystander).Store.NoteCopy(ctx, store.Copy{
-		Ref: upgrade.Ref{Kind: upgrade.KindInstance, ID: "stepup-copy-never-made", Region: homeRegion},
-		Of:  database, Owner: upgrade.Execution{ID: executionARN("ended"), Name: "ended"},
+		Ref: database.Ref{Kind: database.KindInstance, ID: "stepup-copy-never-made", Region: homeRegion},
+		Of:  arn, Owner: run.Execution{ID: executionARN("ended"), Name: "ended"},
 	}))
 	must(e.t, e.clock.Sleep(ctx, 2*time.Hour))
 	_, err := e.workflow(sweeper).Sweep(ctx)
@@ -113,7 +115,7 @@ func TestFeaturePoliciesFitTheCallsBothWays(t *testing.T) {
 }
 
 func TestFeaturesCannotTagOrDeleteAUsersDatabase(t *testing.T) {
-	optedIn := facts{"aws:ResourceTag/" + upgrade.ManagedTag: {"true"}, "aws:TagKeys": {upgrade.ManagedTag}}
+	optedIn := facts{"aws:ResourceTag/" + api.ManagedTag: {"true"}, "aws:TagKeys": {api.ManagedTag}}
 	for role, policy := range permissions(t, featured(t)) {
 		for _, resource := range []string{"cluster:orders", "db:orders", "db:orders-green-1", "snapshot:orders", "cluster-snapshot:preupgrade-orders"} {
 			for _, action := range []string{"AddTagsToResource", "DeleteDBCluster", "DeleteDBInstance", "DeleteDBSnapshot", "DeleteDBClusterSnapshot"} {

@@ -10,20 +10,21 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/execution"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
 	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // planInFleet plans the scenario's request as a fleet plans each of its databases.
 func (e *exercise) planInFleet() {
-	request, err := upgrade.ParseRequest(e.scenario.Request)
+	request, err := api.ParseRequest(e.scenario.Request)
 	must(e.t, err)
 	_, err = e.workflow("plan-fleet").Plan(e.t.Context(), request)
 	must(e.t, err)
@@ -36,13 +37,13 @@ func (e *exercise) rollOut() {
 		if db.Kind == simulator.KindGlobalCluster {
 			db.Region = homeRegion
 		}
-		must(e.t, test.RDS.Tag(ctx, db.Region, db.ARN, map[string]string{upgrade.ManagedTag: "true"}))
+		must(e.t, test.RDS.Tag(ctx, db.Region, db.ARN, map[string]string{api.ManagedTag: "true"}))
 	}
 	file, err := fleet.Parse(e.scenario.Request)
 	must(e.t, err)
 	locks := e.workflow(bystander).Store
 	locks.Running = func(context.Context, string) (bool, error) { return false, nil }
-	ended := upgrade.Execution{ID: arnOf("states", homeRegion, "execution:"+fleetMachineName+":ended"), Name: "ended"}
+	ended := run.Execution{ID: arnOf("states", homeRegion, "execution:"+fleetMachineName+":ended"), Name: "ended"}
 
 	runner := local.NewFleetRunner(local.Runner{Handlers: test.Handlers(), Clock: e.clock, Store: test.Store}, test)
 	for _, f := range fleetFunctions {
@@ -97,7 +98,7 @@ func (e *exercise) loseChild(name string) {
 func (e *exercise) steerFleet() {
 	ctx := e.t.Context()
 	for _, role := range []string{"run", "schedules", "approve"} {
-		client, err := execution.Connect(ctx, e.access(role), arnOf("states", homeRegion, "stateMachine:"+fleetMachineName))
+		client, err := sfn.Connect(ctx, e.access(role), arnOf("states", homeRegion, "stateMachine:"+fleetMachineName))
 		must(e.t, err)
 		if role != "approve" {
 			must(e.t, client.Fleets().Start(ctx, "first", e.scenario.Request))

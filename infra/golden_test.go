@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 )
 
-const golden = "../internal/conformance/testdata/v1/"
+const golden = "../test/conformance/testdata/v1/"
 
 // The decoder refuses a field that it does not know, so a file that loads has lost nothing.
 func TestTheGoldenConfigurationStillLoads(t *testing.T) {
@@ -22,7 +22,7 @@ func TestTheGoldenConfigurationStillLoads(t *testing.T) {
 func TestLogicalIDsAreThoseOfVersion1(t *testing.T) {
 	listed, err := os.ReadFile(golden + "logical-ids.txt")
 	must(t, err)
-	types := resourceTypes(t, example(t))
+	types := typesByLogicalID(t, example(t))
 	for line := range strings.Lines(string(listed)) {
 		if fields := strings.Fields(line); types[fields[0]] != fields[1] {
 			t.Errorf("there is no %s with the logical ID %s", fields[1], fields[0])
@@ -30,7 +30,7 @@ func TestLogicalIDsAreThoseOfVersion1(t *testing.T) {
 	}
 }
 
-func resourceTypes(t *testing.T, template assertions.Template) map[string]string {
+func typesByLogicalID(t *testing.T, template assertions.Template) map[string]string {
 	text, err := json.Marshal(template.ToJSON())
 	must(t, err)
 	var parsed struct {

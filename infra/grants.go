@@ -3,13 +3,13 @@ package main
 import (
 	"slices"
 
-	"github.com/stepup-rds/stepup/internal/notify"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/notify"
 )
 
 // managed is the opt-in. It goes on databases only: a call is also authorized against each group
 // and snapshot that it names, and those have no such tag.
-var managed = conditions{"StringEquals": {"aws:ResourceTag/" + upgrade.ManagedTag: {"true"}}}
+var managed = conditions{"StringEquals": {"aws:ResourceTag/" + api.ManagedTag: {"true"}}}
 
 // Reading. Describe calls are not limited to resources, because one that lists or filters names none.
 var (

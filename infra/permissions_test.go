@@ -11,8 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/fleet"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/scenarios"
 )
 
@@ -70,17 +72,17 @@ func record(t *testing.T) ledger {
 			e.planInFleet()
 			switch name {
 			case "gated": // every step meets a lock that another execution has left behind
-				e.before = func(_ string, s upgrade.State) {
-					if s.Next != upgrade.ToReport {
+				e.before = func(_ string, s run.State) {
+					if s.Next != run.ToReport {
 						e.leaveLock(arnOf("rds", homeRegion, "db:app"))
 					}
 				}
 			case "rollback", "replica-rollback":
 				e.repeat = true
 			case "options":
-				e.before = func(function string, s upgrade.State) {
+				e.before = func(function string, s run.State) {
 					if function == "restore-settings" {
-						e.resetGroup(s.Database.Primary().Ref, upgrade.Options, "default:mysql-8-4")
+						e.resetGroup(s.Database.Primary().Ref, database.Options, "default:mysql-8-4")
 						e.before = nil
 					}
 				}
@@ -156,13 +158,13 @@ func TestWhoMayChangeWhat(t *testing.T) {
 }
 
 func checkWrite(t *testing.T, role string, p permission) {
-	const optIn = "aws:ResourceTag/" + upgrade.ManagedTag
+	const optIn = "aws:ResourceTag/" + api.ManagedTag
 	// A database's name is no opt-in, even if it looks like one of ours.
 	for _, database := range []string{arnOf("rds", "", "global-cluster:stepup-x"), arnOf("rds", "eu-west-1", "cluster:stepup-x"), arnOf("rds", homeRegion, "db:stepup-x")} {
 		if p.allows(use{p.action, database, nil}) || p.allows(use{p.action, database, facts{optIn: {"false"}}}) {
 			t.Errorf("%s may %s on %s, which has not opted in", role, p.action, database)
 		}
-		if p.allows(use{"rds:AddTagsToResource", database, facts{optIn: {"true"}, "aws:TagKeys": {upgrade.ManagedTag}}}) {
+		if p.allows(use{"rds:AddTagsToResource", database, facts{optIn: {"true"}, "aws:TagKeys": {api.ManagedTag}}}) {
 			t.Errorf("%s may write the opt-in tag of %s", role, database)
 		}
 	}

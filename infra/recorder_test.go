@@ -16,8 +16,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A recorder stands in for AWS. It notes what IAM would be asked about each call, and has the
@@ -180,8 +180,8 @@ func (r *recorder) rdsUses(region string, form url.Values) []use {
 			arns = append(arns, arnOf("rds", region, kind+":"+form.Get(parameter)))
 		case like("Tags.*.Key", parameter):
 			tagKeys = append(tagKeys, form.Get(parameter))
-			if action == "rds:CreateBlueGreenDeployment" && form.Get(parameter) == upgrade.GreenTag {
-				r.deploymentTags = facts{"aws:ResourceTag/" + upgrade.GreenTag: {form.Get(strings.TrimSuffix(parameter, "Key") + "Value")}}
+			if action == "rds:CreateBlueGreenDeployment" && form.Get(parameter) == api.GreenTag {
+				r.deploymentTags = facts{"aws:ResourceTag/" + api.GreenTag: {form.Get(strings.TrimSuffix(parameter, "Key") + "Value")}}
 			}
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A schedule starts one request or one fleet, again and again (Cron) or once (At).
@@ -89,7 +89,7 @@ func (s *schedule) checkRequest(c checker, stack config) {
 	}
 	c.require(whole.ScheduledTime.IsZero(), "request.scheduledTime", "the schedule sets it: leave it out")
 	c.require(whole.PlanID == "" || s.Cron == "", "request.planId", "a plan is carried out only once: leave it out, or use at in place of cron")
-	var unmet upgrade.Findings
+	var unmet api.Findings
 	for _, request := range requests {
 		unmet.Add(stack.policy().Check(request)...)
 		c.require(request.RoleARN == "" || slices.Contains(stack.Roles, request.RoleARN), "request.roleArn", "the stack may not assume %s: add it to roles", request.RoleARN)
@@ -100,12 +100,12 @@ func (s *schedule) checkRequest(c checker, stack config) {
 }
 
 // read sets the input. It returns the request, or a fleet's defaults, and what is asked of databases: by each wave, for a fleet.
-func (s *schedule) read() (whole upgrade.Request, requests []upgrade.Request, err error) {
+func (s *schedule) read() (whole api.Request, requests []api.Request, err error) {
 	if !fleet.IsFile(s.Request) {
-		if whole, err = upgrade.ParseRequest(s.Request); err == nil {
+		if whole, err = api.ParseRequest(s.Request); err == nil {
 			s.input, err = scheduledInput(whole)
 		}
-		return whole, []upgrade.Request{whole}, err
+		return whole, []api.Request{whole}, err
 	}
 	file, err := fleet.Parse(s.Request)
 	if err != nil {

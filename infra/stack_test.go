@@ -11,8 +11,8 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/statemachine"
 )
 
@@ -51,10 +51,10 @@ func TestFunctions(t *testing.T) {
 func TestRequiredGatesReachEveryFunction(t *testing.T) {
 	template := synthesize(t, config{Require: requiredGates{Approval: true}})
 	for id, f := range resources[lambda](t, template, "AWS::Lambda::Function") {
-		var policy upgrade.Policy
+		var policy api.Policy
 		variables := f.Environment.Variables
 		must(t, json.Unmarshal([]byte(variables[deployed.PolicyVariable][0]), &policy))
-		if !cmp.Equal(policy, upgrade.Policy{RequireTag: true, RequireApproval: true, Off: features{}.off()}) || variables[deployed.TableVariable] == nil || variables[deployed.TopicVariable] == nil {
+		if !cmp.Equal(policy, api.Policy{RequireTag: true, RequireApproval: true, Off: features{}.off()}) || variables[deployed.TableVariable] == nil || variables[deployed.TopicVariable] == nil {
 			t.Errorf("%s has the environment %v", id, variables)
 		}
 	}
@@ -152,7 +152,7 @@ func TestSchedule(t *testing.T) {
 		},
 	})
 	delivered := strings.Replace(exampleConfig(t).Schedules[0].input, "<aws.scheduler.scheduled-time>", "2026-03-22T02:00:00Z", 1)
-	if request, err := upgrade.ParseRequest([]byte(delivered)); err != nil || request.ScheduledTime.IsZero() {
+	if request, err := api.ParseRequest([]byte(delivered)); err != nil || request.ScheduledTime.IsZero() {
 		t.Errorf("%s is read as %+v, %v", delivered, request, err)
 	}
 }

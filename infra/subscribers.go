@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
 	"github.com/aws/constructs-go/constructs/v10"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // A subscriber hears what is sent to the topic.
@@ -21,8 +21,8 @@ type subscriber struct {
 }
 
 var statuses = []string{
-	"approval-requested", string(upgrade.Upgraded), string(upgrade.Unchanged), string(upgrade.Planned),
-	string(upgrade.Refused), string(upgrade.Failed), string(upgrade.Cancelled), string(upgrade.Unfinished),
+	"approval-requested", string(api.Upgraded), string(api.Unchanged), string(api.Planned),
+	string(api.Refused), string(api.Failed), string(api.Cancelled), string(api.Unfinished),
 }
 
 // address returns the field that is set, and its value.

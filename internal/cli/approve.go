@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/execution"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 func (a *app) approve() *cobra.Command {
@@ -28,7 +29,7 @@ func (a *app) approve() *cobra.Command {
 		approval, asked, err := approvalOf(ctx, b, name)
 		switch {
 		case err != nil:
-			return trouble("%s", rdsclient.Explain(err))
+			return trouble("%s", rds.Explain(err))
 		case !asked:
 			return notAsked(ctx, b, name)
 		case planID != "" && planID != approval.Plan.PlanID:
@@ -38,7 +39,7 @@ func (a *app) approve() *cobra.Command {
 		if errors.Is(err, store.ErrConflict) {
 			return exitError{exitRefused, fmt.Errorf("%s is no longer waiting: it has been answered, has expired or has ended. See 'stepup watch %[1]s'", name)}
 		} else if err != nil {
-			return trouble("cannot answer: %s", rdsclient.Explain(err))
+			return trouble("cannot answer: %s", rds.Explain(err))
 		}
 		answer := "Approved"
 		if reject {
@@ -59,10 +60,10 @@ func approvalOf(ctx context.Context, b backend, name string) (store.Approval, bo
 		if err != nil || asked || look == looks {
 			return approval, asked, err
 		}
-		if run, _ := b.Store().Run(ctx, name); run.State == nil || run.State.Next != upgrade.ToApproval {
+		if stored, _ := b.Store().Run(ctx, name); stored.State == nil || stored.State.Next != run.ToApproval {
 			return approval, false, nil
 		}
-		if err := execution.Pause(ctx, every); err != nil {
+		if err := sfn.Pause(ctx, every); err != nil {
 			return approval, false, err
 		}
 	}
@@ -71,7 +72,7 @@ func approvalOf(ctx context.Context, b backend, name string) (store.Approval, bo
 // notAsked tells a wrong name from a run that wants no approval, or not yet.
 func notAsked(ctx context.Context, b backend, name string) error {
 	running, _ := b.Running(ctx, name)
-	if run, err := b.Store().Run(ctx, name); err == nil && !running && run == (store.Run{}) {
+	if stored, err := b.Store().Run(ctx, name); err == nil && !running && stored == (store.Run{}) {
 		return unknownExecution(name)
 	}
 	return exitError{exitRefused, fmt.Errorf("%s has not asked for approval: 'stepup watch %[1]s' shows where it stands", name)}
@@ -86,5 +87,5 @@ func decide(ctx context.Context, b backend, name string, approval store.Approval
 	if err != nil {
 		return err
 	}
-	return b.Decide(ctx, approval.Token, upgrade.Decision{Approved: approved, PlanID: approval.Plan.PlanID, By: by, At: time.Now().UTC()})
+	return b.Decide(ctx, approval.Token, api.Decision{Approved: approved, PlanID: approval.Plan.PlanID, By: by, At: time.Now().UTC()})
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/execution"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 )
 
 // A backend is where executions run: the deployed stack, or processes on this machine.
@@ -17,8 +17,8 @@ type backend interface {
 	Store() *store.Store
 	Running(ctx context.Context, name string) (bool, error)
 	// Follow waits for an execution to end, and shows its states as they pass.
-	Follow(ctx context.Context, name string, show func(state []byte)) (upgrade.Result, error)
-	Decide(ctx context.Context, token string, decision upgrade.Decision) error
+	Follow(ctx context.Context, name string, show func(state []byte)) (api.Result, error)
+	Decide(ctx context.Context, token string, decision api.Decision) error
 	// Whoami names the caller, for the record.
 	Whoami(ctx context.Context) (string, error)
 }
@@ -48,7 +48,7 @@ func (p *place) backendOf(ctx context.Context, name string) (backend, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	account, err := connect(ctx, execution.RegionOf(p.machine), 1)
+	account, err := connect(ctx, sfn.RegionOf(p.machine), 1)
 	if err != nil {
 		return nil, err
 	}
@@ -60,14 +60,14 @@ func (p *place) backendOf(ctx context.Context, name string) (backend, error) {
 }
 
 func (p *place) check() error {
-	if !p.local && p.machine != "" && execution.RegionOf(p.machine) == "" {
+	if !p.local && p.machine != "" && sfn.RegionOf(p.machine) == "" {
 		return usage("%q is not the ARN of a state machine: copy StateMachineArn from the stack's outputs", p.machine)
 	}
 	return nil
 }
 
-func (p *place) stack(ctx context.Context, config aws.Config) (*execution.Client, error) {
-	client, err := execution.Connect(ctx, config, p.machine)
+func (p *place) stack(ctx context.Context, config aws.Config) (*sfn.Client, error) {
+	client, err := sfn.Connect(ctx, config, p.machine)
 	if err != nil {
 		return nil, trouble("%w", err)
 	}

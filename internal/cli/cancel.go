@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
 )
 
 func (a *app) cancel() *cobra.Command {
@@ -22,13 +22,13 @@ func (a *app) cancel() *cobra.Command {
 		if isFleet(ctx, b, name) {
 			return a.cancelFleet(ctx, out, b, name, detach)
 		}
-		if running, err := b.Running(ctx, name); err != nil && rdsclient.Code(err) != "ExecutionDoesNotExist" {
-			return trouble("%s", rdsclient.Explain(err))
+		if running, err := b.Running(ctx, name); err != nil && rds.Code(err) != "ExecutionDoesNotExist" {
+			return trouble("%s", rds.Explain(err))
 		} else if !running {
 			return a.follow(ctx, out, b, name)
 		}
 		if err := askToStop(ctx, b, name); err != nil {
-			return trouble("cannot cancel %s, so it goes on: %s", name, rdsclient.Explain(err))
+			return trouble("cannot cancel %s, so it goes on: %s", name, rds.Explain(err))
 		}
 		a.err.Aside("Asked " + name + " to stop. What RDS has accepted is watched to its end.")
 		if detach {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/display"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/cli/display"
 )
 
 // The exit codes. Scripts rely on them.
@@ -103,13 +103,13 @@ func oneArgument(what string, required bool) cobra.PositionalArgs {
 }
 
 // exitFor returns nil for an outcome that is a success.
-func exitFor(outcome upgrade.Outcome) error {
+func exitFor(outcome api.Outcome) error {
 	switch {
 	case outcome.Succeeded():
 		return nil
-	case outcome == upgrade.Refused:
+	case outcome == api.Refused:
 		return exitError{code: exitRefused}
-	case outcome == upgrade.Failed, outcome == upgrade.Cancelled:
+	case outcome == api.Failed, outcome == api.Cancelled:
 		return exitError{code: exitFailed}
 	default:
 		return exitError{code: exitUnfinished}

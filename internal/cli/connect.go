@@ -13,13 +13,13 @@ import (
 	"github.com/aws/smithy-go/logging"
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // callTimeout ends a call that hangs, so that it can be retried.
@@ -47,7 +47,7 @@ func connect(ctx context.Context, region string, timeScale float64) (*account, e
 	}
 	forRDS, finder := settings.Copy(), &local.ClockFinder{HTTPClient: settings.HTTPClient}
 	forRDS.HTTPClient = finder
-	client := rdsclient.New(forRDS)
+	client := rds.New(forRDS)
 	if timeScale != 1 && !isLoopback(client.Endpoint()) {
 		return nil, usage("--time-scale is for a simulated RDS, and the real one would seem to stall: leave it out, or point AWS_ENDPOINT_URL at a loopback address")
 	}
@@ -85,13 +85,13 @@ func isLoopback(endpoint string) bool {
 }
 
 // plan makes a request's plan. It outlasts throttling for about a minute, but not a dead endpoint.
-func (a *account) plan(ctx context.Context, request upgrade.Request) (upgrade.Result, error) {
+func (a *account) plan(ctx context.Context, request api.Request) (api.Result, error) {
 	for pause := 2 * time.Second; ; pause *= 2 {
 		result, err := a.workflow.Plan(ctx, request)
 		if err == nil {
 			return result, nil
 		}
-		if !rdsclient.Classify(err).Passing() || rdsclient.Code(err) == "" || pause > 32*time.Second || a.clock.Sleep(ctx, pause) != nil {
+		if !rds.Classify(err).Transient() || rds.Code(err) == "" || pause > 32*time.Second || a.clock.Sleep(ctx, pause) != nil {
 			return result, unreachable(ctx, err)
 		}
 	}
@@ -103,10 +103,10 @@ func unreachable(ctx context.Context, err error) error {
 		return trouble("%w. Nothing was changed", errInterrupted)
 	}
 	fix := "Check your connection and AWS_ENDPOINT_URL, and try again"
-	if class := rdsclient.Classify(err); class == rdsclient.Unauthenticated {
+	if class := rds.Classify(err); class == rds.Unauthenticated {
 		fix = "Renew your credentials"
-	} else if class == rdsclient.Denied {
+	} else if class == rds.Denied {
 		fix = "Ask for that permission"
 	}
-	return trouble("cannot read from RDS: %s\n%s. Nothing was changed", rdsclient.Explain(err), fix)
+	return trouble("cannot read from RDS: %s\n%s. Nothing was changed", rds.Explain(err), fix)
 }

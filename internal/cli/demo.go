@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/scenarios"
 )
 
@@ -46,7 +46,7 @@ func (a *app) demo() *cobra.Command {
 		if fleet.IsFile(scenario.Request) {
 			return a.demoFleet(command.Context(), out, scenario, name, *engines)
 		}
-		request, err := upgrade.ParseRequest(scenario.Request)
+		request, err := api.ParseRequest(scenario.Request)
 		if err != nil {
 			return usage("the request of %s: %w", name, err)
 		}

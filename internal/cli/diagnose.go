@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 func (a *app) diagnose() *cobra.Command {
-	var subject upgrade.Request
+	var subject api.Request
 	command := &cobra.Command{
 		Use:   "diagnose [PATH...]",
 		Short: "Explain a failed upgrade from its logs",
@@ -31,7 +31,7 @@ func (a *app) diagnose() *cobra.Command {
 	addTimeScaleFlag(command, &timeScale)
 	out := a.addOutputFlags(command)
 	command.RunE = func(command *cobra.Command, paths []string) (err error) {
-		var findings upgrade.Findings
+		var findings api.Findings
 		switch {
 		case command.Flags().Changed("database") == (len(paths) > 0):
 			return usage("give either log files or --database, as in 'stepup diagnose pg_upgrade_precheck.log'")
@@ -48,7 +48,7 @@ func (a *app) diagnose() *cobra.Command {
 	return command
 }
 
-func diagnoseDatabase(ctx context.Context, subject upgrade.Request, timeScale float64) (upgrade.Findings, error) {
+func diagnoseDatabase(ctx context.Context, subject api.Request, timeScale float64) (api.Findings, error) {
 	subject.TargetVersion = "latest-minor" // only the name and the region are of use here
 	subject, err := subject.Checked()
 	if err != nil {
@@ -69,7 +69,7 @@ func diagnoseDatabase(ctx context.Context, subject upgrade.Request, timeScale fl
 
 // diagnoseFiles reads all the files as one attempt's. One that is no log is passed over with a
 // note, unless none is.
-func (a *app) diagnoseFiles(paths []string) (upgrade.Findings, error) {
+func (a *app) diagnoseFiles(paths []string) (api.Findings, error) {
 	var diagnosis diagnose.Diagnosis
 	var declined []error
 	read := 0

@@ -10,12 +10,12 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const (
@@ -49,7 +49,7 @@ func newFakeStack(client aws.HTTPClient, endpoint string, clock asl.Clock) *fake
 	config := local.SimulatedConfig(simulator.Scenario{}, client)
 	config.BaseEndpoint = &endpoint
 	s := new(fakeStack)
-	runner, workflow := local.NewRunner(rdsclient.New(config), &s.table, clock)
+	runner, workflow := local.NewRunner(rds.New(config), &s.table, clock)
 	s.runner, s.fleets, workflow.Policy.RequireTag = runner, local.NewFleetRunner(runner, workflow), true
 	s.fleets.Attend = func(id string) (func(), error) {
 		child := s.open(upgradeMachine, strings.TrimPrefix(id, local.ExecutionID("")), "", func() {})
@@ -94,7 +94,7 @@ func (s *fakeStack) serve(action string, body []byte) (reply any, code string) {
 	case "GetExecutionHistory":
 		return e.snapshot(func() any { return object{"events": e.history[:min(len(e.history), 10)]} }), ""
 	case "SendTaskSuccess":
-		var decision upgrade.Decision
+		var decision api.Decision
 		if json.Unmarshal([]byte(in.Output), &decision) != nil || s.runner.Store.Decide(context.Background(), in.TaskToken, decision) != nil {
 			return nil, "TaskTimedOut"
 		}

@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/datafile"
-	"github.com/stepup-rds/stepup/internal/execution"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/store"
 )
 
 const fleetHelp = `FILE is JSON or YAML, or - for standard input. It has a request's fields, without
@@ -62,7 +62,7 @@ func (a *app) fleetPlan() *cobra.Command {
 		memories := account.workflow.Store
 		if account.workflow.Policy.RequireTag = *deployed; *deployed {
 			memories = nil
-			if stack, err := execution.Connect(ctx, account.config, defaultMachine()); err == nil {
+			if stack, err := sfn.Connect(ctx, account.config, defaultMachine()); err == nil {
 				memories = stack.Store()
 			}
 		}
@@ -113,7 +113,7 @@ func (a *account) planFleet(ctx context.Context, file fleet.File, memories *stor
 		memory, _ = memories.Memory(ctx, file.Key(a.config.Region))
 	}
 	return rollout.Workflow{Workflow: a.workflow}.Plan(ctx, file, memory, func(err error, failures int) error {
-		if !rdsclient.Classify(err).Passing() || rdsclient.Code(err) == "" || failures > 6 || a.clock.Sleep(ctx, time.Second<<failures) != nil {
+		if !rds.Classify(err).Transient() || rds.Code(err) == "" || failures > 6 || a.clock.Sleep(ctx, time.Second<<failures) != nil {
 			return unreachable(ctx, err)
 		}
 		return nil

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/asl"
-	"github.com/stepup-rds/stepup/internal/display"
-	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/cli/display"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
 	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 func (a *app) fleetRun() *cobra.Command {
@@ -44,14 +44,14 @@ func (a *app) fleetRun() *cobra.Command {
 }
 
 func (a *app) carryOutFleet(ctx context.Context, out *output, file fleet.File, options runOptions) error {
-	account, err := connect(ctx, cmp.Or(fleetRegion(file), execution.RegionOf(options.machine)), options.timeScale)
+	account, err := connect(ctx, cmp.Or(fleetRegion(file), sfn.RegionOf(options.machine)), options.timeScale)
 	if err != nil {
 		return err
 	}
 	// What runs is what was shown, wherever the stack is.
 	file.Region = cmp.Or(file.Region, account.config.Region)
 	memories := account.workflow.Store
-	var stack *execution.Client
+	var stack *sfn.Client
 	if account.workflow.Policy.RequireTag = !options.local; !options.local {
 		if stack, err = options.stack(ctx, account.config); err != nil {
 			return err
@@ -67,12 +67,12 @@ func (a *app) carryOutFleet(ctx context.Context, out *output, file fleet.File, o
 	out.detached = options.detach
 	out.prose().FleetPlan(plan)
 	// A script that detaches expects a name to watch, even where there is nothing to do.
-	worthStarting := plan.Outcome == upgrade.Planned || plan.WouldHalt() || options.detach && plan.Outcome == upgrade.Unchanged
+	worthStarting := plan.Outcome == api.Planned || plan.WouldHalt() || options.detach && plan.Outcome == api.Unchanged
 	if !worthStarting || file.DryRun {
 		return out.finishFleet(plan, plan)
 	}
 	if !options.yes && !a.confirm(ctx) {
-		plan.Outcome, plan.Summary = upgrade.Cancelled, "No database was modified."
+		plan.Outcome, plan.Summary = api.Cancelled, "No database was modified."
 		return out.finishFleet(plan, plan)
 	}
 

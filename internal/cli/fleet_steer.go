@@ -5,19 +5,20 @@ import (
 	"errors"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // isFleet reports whether an execution is a fleet's, even a deployed one that has recorded nothing yet.
 func isFleet(ctx context.Context, b backend, name string) bool {
-	if run, _ := b.Store().Fleet(ctx, name); run != nil {
+	if state, _ := b.Store().Fleet(ctx, name); state != nil {
 		return true
 	}
-	stack, deployed := b.(*execution.Client)
+	stack, deployed := b.(*sfn.Client)
 	if !deployed {
 		return false
 	}
@@ -27,7 +28,7 @@ func isFleet(ctx context.Context, b backend, name string) bool {
 
 // fleetRunning asks the machine that runs fleets, where a backend has one.
 func fleetRunning(ctx context.Context, b backend, name string) (bool, error) {
-	if stack, deployed := b.(*execution.Client); deployed {
+	if stack, deployed := b.(*sfn.Client); deployed {
 		return stack.FleetRunning(ctx, name)
 	}
 	return b.Running(ctx, name)
@@ -51,9 +52,9 @@ func awaitFleet(ctx context.Context, b backend, name string, show func(fleet.Res
 	view := rollout.View{Store: b.Store(), Name: name}
 	for doubts := 0; ; {
 		running, askErr := fleetRunning(ctx, b, name)
-		run, entries, err := view.Look(ctx)
-		if run != nil && err == nil {
-			if result := run.Result(entries); run.FinishedAt.IsZero() {
+		state, entries, err := view.Look(ctx)
+		if state != nil && err == nil {
+			if result := state.Result(entries); state.FinishedAt.IsZero() {
 				show(result)
 			} else {
 				return result, nil
@@ -65,14 +66,14 @@ func awaitFleet(ctx context.Context, b backend, name string, show func(fleet.Res
 		if doubts > doubtsAllowed {
 			if err = errors.Join(err, askErr); err != nil {
 				return fleet.Result{}, err
-			} else if run == nil {
+			} else if state == nil {
 				return fleet.Result{}, errors.New("it has ended, and recorded nothing: its execution's error says why")
 			}
-			run.FinishedAt = time.Now()
-			run.Crash(upgrade.Crash{Error: "Killed", Cause: "it ended without a report"})
-			return run.Result(entries), nil
+			state.FinishedAt = time.Now()
+			state.Crash(run.Crash{Error: "Killed", Cause: "it ended without a report"})
+			return state.Result(entries), nil
 		}
-		if err := execution.Pause(ctx, time.Second); err != nil {
+		if err := sfn.Pause(ctx, time.Second); err != nil {
 			return fleet.Result{}, err
 		}
 	}
@@ -84,18 +85,18 @@ func (a *app) cancelFleet(ctx context.Context, out *output, b backend, name stri
 		return a.followFleet(ctx, out, b, name, fleet.Result{})
 	}
 	if err := askToStop(ctx, b, name); err != nil {
-		return trouble("cannot cancel %s, so it goes on: %s", name, rdsclient.Explain(err))
+		return trouble("cannot cancel %s, so it goes on: %s", name, rds.Explain(err))
 	}
 	var children []string
-	run, err := b.Store().Fleet(ctx, name)
-	if run != nil {
-		children, err = rollout.Children(ctx, b.Store(), run)
+	state, err := b.Store().Fleet(ctx, name)
+	if state != nil {
+		children, err = rollout.Children(ctx, b.Store(), state)
 	}
 	for _, child := range children {
 		err = errors.Join(err, askToStop(ctx, b, child))
 	}
 	if err != nil {
-		return trouble("%s starts nothing more, but the runs that it has begun may go on: %s\nCancel it again", name, rdsclient.Explain(err))
+		return trouble("%s starts nothing more, but the runs that it has begun may go on: %s\nCancel it again", name, rds.Explain(err))
 	}
 	a.err.Aside("Asked " + name + " to stop. What RDS has accepted is watched to its end.")
 	if detach {
@@ -105,13 +106,13 @@ func (a *app) cancelFleet(ctx context.Context, out *output, b backend, name stri
 }
 
 // runningFleet describes a fleet that holds its lease, for the history.
-func runningFleet(ctx context.Context, b backend, run *fleet.Run) upgrade.Brief {
-	brief := upgrade.Result{
-		SchemaVersion: upgrade.SchemaVersion, Execution: run.Execution.Name, Outcome: fleet.Running,
-		Database: run.File.Title(), TargetVersion: run.File.TargetVersion, PlanID: run.PlanID, StartedAt: run.StartedAt,
+func runningFleet(ctx context.Context, b backend, state *fleet.Run) api.Brief {
+	brief := api.Result{
+		SchemaVersion: api.SchemaVersion, Execution: state.Execution.Name, Outcome: fleet.Running,
+		Database: state.File.Title(), TargetVersion: state.File.TargetVersion, PlanID: state.PlanID, StartedAt: state.StartedAt,
 	}.Brief()
-	if running, err := fleetRunning(ctx, b, run.Execution.Name); err == nil && !running {
-		brief.Outcome, brief.Summary = upgrade.Unfinished, "It ended without a report."
+	if running, err := fleetRunning(ctx, b, state.Execution.Name); err == nil && !running {
+		brief.Outcome, brief.Summary = api.Unfinished, "It ended without a report."
 	}
 	return brief
 }

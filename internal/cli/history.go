@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/display"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/cli/display"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 func (a *app) history() *cobra.Command {
@@ -39,7 +40,7 @@ func (a *app) history() *cobra.Command {
 		runs, err := latestRuns(ctx, b, strings.TrimSpace(database), limit)
 		switch {
 		case err != nil:
-			return trouble("cannot read the history: %s\nFor the runs made with --local, add --local", rdsclient.Explain(err))
+			return trouble("cannot read the history: %s\nFor the runs made with --local, add --local", rds.Explain(err))
 		case asJSON:
 			return a.out.JSON(runs)
 		}
@@ -50,11 +51,11 @@ func (a *app) history() *cobra.Command {
 }
 
 // latestRuns lists the runs that have reported, and those that only their leases tell of.
-func latestRuns(ctx context.Context, b backend, database string, limit int) ([]upgrade.Brief, error) {
-	runs := []upgrade.Brief{}
-	add := func(run upgrade.Brief) bool {
+func latestRuns(ctx context.Context, b backend, database string, limit int) ([]api.Brief, error) {
+	runs := []api.Brief{}
+	add := func(run api.Brief) bool {
 		wanted := database == "" || strings.EqualFold(database, run.Database) || strings.EqualFold(database, run.ARN)
-		if wanted && !slices.ContainsFunc(runs, func(listed upgrade.Brief) bool { return listed.Execution == run.Execution }) {
+		if wanted && !slices.ContainsFunc(runs, func(listed api.Brief) bool { return listed.Execution == run.Execution }) {
 			runs = append(runs, run)
 		}
 		return len(runs) < limit
@@ -70,27 +71,27 @@ func latestRuns(ctx context.Context, b backend, database string, limit int) ([]u
 	for _, lease := range leases {
 		add(holderOf(ctx, b, lease))
 	}
-	slices.SortStableFunc(runs, func(a, b upgrade.Brief) int { return b.StartedAt.Compare(a.StartedAt) })
+	slices.SortStableFunc(runs, func(a, b api.Brief) int { return b.StartedAt.Compare(a.StartedAt) })
 	return runs[:min(len(runs), limit)], nil
 }
 
-func holderOf(ctx context.Context, b backend, lease store.Lease) upgrade.Brief {
-	ref, isDatabase := upgrade.ParseARN(lease.Database)
+func holderOf(ctx context.Context, b backend, lease store.Lease) api.Brief {
+	ref, isDatabase := database.ParseARN(lease.Database)
 	if !isDatabase {
 		if run, _ := b.Store().Fleet(ctx, lease.Owner.Name); run != nil {
 			return runningFleet(ctx, b, run)
 		}
 	}
-	run := upgrade.Brief{
-		SchemaVersion: upgrade.SchemaVersion, Execution: lease.Owner.Name, Outcome: display.Running,
-		Database: ref.ID, ARN: lease.Database, Blockers: []upgrade.Code{}, StartedAt: lease.Since,
+	run := api.Brief{
+		SchemaVersion: api.SchemaVersion, Execution: lease.Owner.Name, Outcome: display.Running,
+		Database: ref.ID, ARN: lease.Database, Blockers: []api.Code{}, StartedAt: lease.Since,
 	}
 	if recorded, _ := b.Store().Run(ctx, run.Execution); recorded.State != nil {
 		s := recorded.State
 		run.Engine, run.FromVersion, run.TargetVersion, run.PlanID, run.Summary = s.Database.Engine, s.Plan.From, s.Plan.To, s.Plan.ID, s.Waiting
 	}
 	if running, err := b.Running(ctx, run.Execution); err == nil && !running {
-		run.Outcome, run.Summary = upgrade.Unfinished, "It ended without a report."
+		run.Outcome, run.Summary = api.Unfinished, "It ended without a report."
 	}
 	return run
 }

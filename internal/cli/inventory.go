@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/inventory"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 func (a *app) inventory() *cobra.Command {
@@ -82,7 +82,7 @@ func inventoryScope(regions, roles []string, onlyRoles bool) (inventory.Scope, e
 		return scope, usage("--only-roles needs --roles")
 	}
 	for _, role := range roles {
-		request, err := upgrade.Request{Database: "any", TargetVersion: "1", RoleARN: role}.Checked()
+		request, err := api.Request{Database: "any", TargetVersion: "1", RoleARN: role}.Checked()
 		if err != nil {
 			return scope, usage("--roles: %w", err)
 		} else if !slices.Contains(scope.Roles, request.RoleARN) {

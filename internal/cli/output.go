@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/display"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/cli/display"
 )
 
 // An output shows one command's plan and result in the format that its flags ask for.
@@ -14,7 +14,7 @@ type output struct {
 	// detached keeps standard output for the name of an execution.
 	detached bool
 	// shown holds the findings that came with the plan, which the ending does not repeat.
-	shown upgrade.Findings
+	shown api.Findings
 }
 
 func (a *app) addOutputFlags(command *cobra.Command) *output {
@@ -33,13 +33,13 @@ func (o *output) prose() *display.Screen {
 	return o.out
 }
 
-func (o *output) showPlan(plan upgrade.Result) {
+func (o *output) showPlan(plan api.Result) {
 	o.prose().Plan(plan)
 	o.shown = plan.Findings
 }
 
 // finish shows a result and returns the command's ending.
-func (o *output) finish(result upgrade.Result) error {
+func (o *output) finish(result api.Result) error {
 	o.prose().Ending(result, o.shown)
 	if o.markdown {
 		o.out.Markdown(result)
@@ -57,20 +57,20 @@ func (o *output) started(name string) error {
 		return o.out.JSON(struct {
 			SchemaVersion int    `json:"schemaVersion"`
 			Execution     string `json:"execution"`
-		}{upgrade.SchemaVersion, name})
+		}{api.SchemaVersion, name})
 	}
 	o.out.Line(name)
 	return nil
 }
 
 // finishFindings shows findings that belong to no run, and ends with code if one is a blocker.
-func (o *output) finishFindings(findings upgrade.Findings, allClear string, code int) error {
+func (o *output) finishFindings(findings api.Findings, allClear string, code int) error {
 	switch {
 	case o.json:
 		document := struct {
-			SchemaVersion int              `json:"schemaVersion"`
-			Findings      upgrade.Findings `json:"findings"`
-		}{upgrade.SchemaVersion, append(upgrade.Findings{}, findings...)}
+			SchemaVersion int          `json:"schemaVersion"`
+			Findings      api.Findings `json:"findings"`
+		}{api.SchemaVersion, append(api.Findings{}, findings...)}
 		if err := o.out.JSON(document); err != nil {
 			return trouble("cannot write the findings: %w", err)
 		}

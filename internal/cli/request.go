@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/datafile"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const requestHelp = `REQUEST is a JSON or YAML file, or - for standard input. The smallest is
@@ -24,8 +24,8 @@ func addRequestFlags(command *cobra.Command) {
 }
 
 // request builds the request from the file, if there is one, and the flags that were given.
-func (a *app) request(command *cobra.Command, args []string) (upgrade.Request, error) {
-	var request upgrade.Request
+func (a *app) request(command *cobra.Command, args []string) (api.Request, error) {
+	var request api.Request
 	flags := command.Flags()
 	if len(args) == 0 && !flags.Changed("database") && !flags.Changed("to") {
 		return request, usage("no request: give a file, or flags as in '%s --database orders --to 15.5'", command.CommandPath())
@@ -48,7 +48,7 @@ func (a *app) request(command *cobra.Command, args []string) (upgrade.Request, e
 }
 
 // applyRequestFlags overrides a request with the flags that were given.
-func applyRequestFlags(command *cobra.Command, request *upgrade.Request) {
+func applyRequestFlags(command *cobra.Command, request *api.Request) {
 	flags := command.Flags()
 	for flag, field := range map[string]*string{
 		"database": &request.Database, "to": &request.TargetVersion, "region": &request.Region, "plan-id": &request.PlanID,

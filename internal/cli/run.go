@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/stepup-rds/stepup/internal/asl"
-	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 )
 
 type runOptions struct {
@@ -70,8 +70,8 @@ func (a *app) checkRun(options *runOptions, dryRun bool, args []string, planComm
 	return nil
 }
 
-func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request, options runOptions) error {
-	account, err := connect(ctx, cmp.Or(request.Subject("").Region, execution.RegionOf(options.machine)), options.timeScale)
+func (a *app) carryOut(ctx context.Context, out *output, request api.Request, options runOptions) error {
+	account, err := connect(ctx, cmp.Or(request.Subject("").Region, sfn.RegionOf(options.machine)), options.timeScale)
 	if err != nil {
 		return err
 	}
@@ -83,11 +83,11 @@ func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request
 	out.detached = options.detach
 	out.showPlan(plan)
 	// A script that detaches expects a name to watch, even where there is nothing to do.
-	worthStarting := plan.Outcome == upgrade.Planned || options.detach && plan.Outcome == upgrade.Unchanged
+	worthStarting := plan.Outcome == api.Planned || options.detach && plan.Outcome == api.Unchanged
 	if !worthStarting || request.DryRun {
 		return out.finish(plan)
 	}
-	var stack *execution.Client
+	var stack *sfn.Client
 	if !options.local {
 		if stack, err = options.stack(ctx, account.config); err != nil {
 			return err
@@ -96,7 +96,7 @@ func (a *app) carryOut(ctx context.Context, out *output, request upgrade.Request
 		}
 	}
 	if !options.yes && !a.confirm(ctx) {
-		plan.Outcome, plan.Summary = upgrade.Cancelled, "No database was modified."
+		plan.Outcome, plan.Summary = api.Cancelled, "No database was modified."
 		return out.finish(plan)
 	}
 
@@ -128,7 +128,7 @@ func (a *account) attend(ctx context.Context, name string) (leave func(), err er
 	return leave, nil
 }
 
-func (a *app) runDeployed(ctx context.Context, out *output, stack *execution.Client, name string, input []byte) error {
+func (a *app) runDeployed(ctx context.Context, out *output, stack *sfn.Client, name string, input []byte) error {
 	if err := stack.Start(ctx, name, input); err != nil {
 		return trouble("%w", err)
 	}

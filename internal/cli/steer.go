@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/fleet"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
 )
 
 const localRunHelp = "look only among the runs made with --local on this machine"
@@ -21,7 +21,7 @@ func steering(command *cobra.Command, do func(ctx context.Context, b backend, na
 	place := addPlaceFlags(command, localRunHelp)
 	command.Args = oneArgument("an execution's name, which 'stepup history' lists", true)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		name, machine := execution.SplitARN(strings.TrimSpace(args[0]))
+		name, machine := sfn.SplitARN(strings.TrimSpace(args[0]))
 		if name == "" {
 			return usage("the execution's name is empty: 'stepup history' lists them")
 		}
@@ -55,7 +55,7 @@ func (a *app) follow(ctx context.Context, out *output, b backend, name string) e
 	result, err := b.Follow(ctx, name, progress.Show)
 	progress.Close()
 	switch {
-	case errors.Is(err, execution.ErrUnknown):
+	case errors.Is(err, sfn.ErrUnknown):
 		return unknownExecution(name)
 	case err != nil:
 		return stoppedFollowing(ctx, name, err)
@@ -64,7 +64,7 @@ func (a *app) follow(ctx context.Context, out *output, b backend, name string) e
 }
 
 func stoppedFollowing(ctx context.Context, name string, err error) error {
-	why := rdsclient.Explain(err)
+	why := rds.Explain(err)
 	if ctx.Err() != nil {
 		why = errInterrupted.Error()
 	}

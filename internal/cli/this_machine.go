@@ -12,11 +12,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // localFiles returns the store of local runs. Each stand-in for RDS has its own, since their databases' names may clash.
@@ -50,8 +51,8 @@ func (m thisMachine) Running(ctx context.Context, name string) (bool, error) {
 // knows reports whether the execution is one of this machine's, even one that has recorded nothing yet.
 func (m thisMachine) knows(ctx context.Context, name string) bool {
 	running, _ := m.Running(ctx, name)
-	run, _ := m.Store().Run(ctx, name)
-	return running || run != (store.Run{}) || isFleet(ctx, m, name)
+	stored, _ := m.Store().Run(ctx, name)
+	return running || stored != (store.Run{}) || isFleet(ctx, m, name)
 }
 
 // recordKilled puts the runs whose processes died into the history. Only their leases tell of them,
@@ -68,7 +69,7 @@ func (m thisMachine) recordKilled(ctx context.Context) {
 	}
 }
 
-func (m thisMachine) Decide(ctx context.Context, token string, decision upgrade.Decision) error {
+func (m thisMachine) Decide(ctx context.Context, token string, decision api.Decision) error {
 	return m.Store().Decide(ctx, token, decision)
 }
 
@@ -79,25 +80,25 @@ func (thisMachine) Whoami(context.Context) (string, error) {
 	return fmt.Sprintf("user %d", os.Getuid()), nil
 }
 
-func (m thisMachine) Follow(ctx context.Context, name string, show func(state []byte)) (upgrade.Result, error) {
+func (m thisMachine) Follow(ctx context.Context, name string, show func(state []byte)) (api.Result, error) {
 	for {
 		running, err := m.Running(ctx, name)
-		run, readErr := m.Store().Run(ctx, name)
+		stored, readErr := m.Store().Run(ctx, name)
 		switch err = errors.Join(err, readErr); {
 		case err != nil:
-			return upgrade.Result{}, err
-		case run.Result != nil:
-			return *run.Result, nil
-		case run.State != nil && !running:
-			run.State.Crash = &upgrade.Crash{Error: "Killed", Cause: "the process that ran it has ended"}
-			return progress.Conclude(run.State, run.State.ReadAt), nil
+			return api.Result{}, err
+		case stored.Result != nil:
+			return *stored.Result, nil
+		case stored.State != nil && !running:
+			stored.State.Crash = &run.Crash{Error: "Killed", Cause: "the process that ran it has ended"}
+			return progress.Conclude(stored.State, stored.State.ReadAt), nil
 		case !running:
-			return upgrade.Result{}, execution.ErrUnknown
+			return api.Result{}, sfn.ErrUnknown
 		}
-		state, _ := json.Marshal(run.State)
+		state, _ := json.Marshal(stored.State)
 		show(state)
-		if err := execution.Pause(ctx, 300*time.Millisecond); err != nil {
-			return upgrade.Result{}, err
+		if err := sfn.Pause(ctx, 300*time.Millisecond); err != nil {
+			return api.Result{}, err
 		}
 	}
 }

@@ -2,14 +2,13 @@ package datafile
 
 import (
 	"fmt"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
+	"regexp"
 )
 
 // A path tells the reader where a value is, as in databases[0].engine. The top is "".
 type path string
 
-var plainName = lazyregexp.New(`^[\w-]{1,80}$`)
+var plainName = regexp.MustCompile(`^[\w-]{1,80}$`)
 
 func (p path) field(name string) path {
 	switch {

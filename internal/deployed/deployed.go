@@ -14,19 +14,19 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"github.com/stepup-rds/stepup/internal/execution"
-	"github.com/stepup-rds/stepup/internal/notify"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/notify"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // The environment variables by which the stack configures its functions.
 const (
 	TableVariable  = "STEPUP_TABLE"
 	TopicVariable  = "STEPUP_TOPIC"
-	PolicyVariable = "STEPUP_POLICY" // an upgrade.Policy as JSON
+	PolicyVariable = "STEPUP_POLICY" // an api.Policy as JSON
 )
 
 // GCPercent is the functions' GOGC. It spares them the one collection of their start-up.
@@ -35,7 +35,7 @@ const GCPercent = "200"
 // Settings are what the stack tells its functions.
 type Settings struct {
 	Table, Topic string
-	Policy       upgrade.Policy
+	Policy       api.Policy
 }
 
 // Workflow returns the workflow of this function's environment. It ends the process if it cannot,
@@ -53,11 +53,11 @@ func Workflow() *steps.Workflow {
 // New wires a workflow to AWS. Its log and its metrics go to log, as lines of JSON.
 func New(access aws.Config, settings Settings, now func() time.Time, log io.Writer) *steps.Workflow {
 	return &steps.Workflow{
-		RDS: rdsclient.New(access),
+		RDS: rds.New(access),
 		Store: &store.Store{
 			Table:   store.DynamoDB{API: dynamodb.NewFromConfig(access), Table: settings.Table},
 			Now:     now,
-			Running: func(ctx context.Context, id string) (bool, error) { return execution.Running(ctx, access, id) },
+			Running: func(ctx context.Context, id string) (bool, error) { return sfn.Running(ctx, access, id) },
 		},
 		Notifier: notify.Notifier{Config: access, Topic: settings.Topic, Metrics: log},
 		Policy:   settings.Policy,

@@ -1,8 +1,8 @@
 package deployed
 
 import (
+	"github.com/stepup-rds/stepup/internal/aws/notify"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
-	"github.com/stepup-rds/stepup/internal/notify"
 	"github.com/stepup-rds/stepup/internal/steps"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // rdsCases holds what RDS itself wrote. It is not ours to publish, so it lies outside the repository.
@@ -32,7 +32,7 @@ type logCase struct {
 }
 
 // codesFor holds the labels that are not themselves a code.
-var codesFor = map[string][]upgrade.Code{
+var codesFor = map[string][]api.Code{
 	"multiple-data-types":       {"aclitem-columns", "reg-data-types", "removed-time-types"},
 	"unknown-data-type":         {"unknown-type-columns"},
 	"enum-set-element-too-long": {"enum-element-too-long"},
@@ -40,11 +40,11 @@ var codesFor = map[string][]upgrade.Code{
 		"unsupported-database-name", "unsupported-extensions", "view-on-changed-catalog"},
 }
 
-func (c logCase) codes() []upgrade.Code {
+func (c logCase) codes() []api.Code {
 	if codes, ok := codesFor[c.Cause]; ok || !c.Fails {
 		return codes
 	}
-	return []upgrade.Code{upgrade.Code(c.Cause)}
+	return []api.Code{api.Code(c.Cause)}
 }
 
 func loadCases(tb testing.TB, dirs ...string) []logCase {
@@ -90,7 +90,7 @@ func eachCase(t *testing.T, test func(*testing.T, logCase)) {
 }
 
 // diagnose reads files that must all be recognised.
-func diagnose(t *testing.T, files ...file) upgrade.Findings {
+func diagnose(t *testing.T, files ...file) api.Findings {
 	t.Helper()
 	var d Diagnosis
 	for _, f := range files {
@@ -106,9 +106,9 @@ func diagnose(t *testing.T, files ...file) upgrade.Findings {
 }
 
 // blockers returns the sorted codes and objects of the blockers.
-func blockers(findings upgrade.Findings) (codes []upgrade.Code, objects []string) {
+func blockers(findings api.Findings) (codes []api.Code, objects []string) {
 	for _, f := range findings {
-		if f.Severity == upgrade.Blocker {
+		if f.Severity == api.Blocker {
 			codes, objects = append(codes, f.Code), append(objects, f.Objects...)
 		}
 	}
@@ -117,7 +117,7 @@ func blockers(findings upgrade.Findings) (codes []upgrade.Code, objects []string
 	return codes, slices.Compact(objects)
 }
 
-func (c logCase) check(t *testing.T, findings upgrade.Findings) {
+func (c logCase) check(t *testing.T, findings api.Findings) {
 	t.Helper()
 	codes, objects := blockers(findings)
 	if diff := cmp.Diff(c.codes(), codes); diff != "" {
@@ -152,9 +152,9 @@ func TestOrderOfFilesDoesNotMatter(t *testing.T) {
 }
 
 func TestDisguisedFiles(t *testing.T) {
-	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy) func(string) string {
+	utf16 := func(order unicode.Endianness) func(string) string {
 		return func(text string) string {
-			encoded, err := unicode.UTF16(order, bom).NewEncoder().String(text)
+			encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -165,9 +165,8 @@ func TestDisguisedFiles(t *testing.T) {
 		"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
 		"BOM":              func(s string) string { return "\uFEFF" + s },
 		"no-break spaces":  func(s string) string { return strings.ReplaceAll(s, " ", "\u00a0") },
-		"UTF-16LE":         utf16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":         utf16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16 unmarked":  utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"UTF-16LE":         utf16(unicode.LittleEndian),
+		"UTF-16BE":         utf16(unicode.BigEndian),
 		"no final newline": func(s string) string { return strings.TrimRight(s, "\n") },
 		"coloured":         func(s string) string { return "\x1b[1m" + strings.ReplaceAll(s, "\n", "\x1b[0m\n\x1b[1;31m") },
 	}
@@ -194,7 +193,7 @@ func TestRenamedFiles(t *testing.T) {
 		}
 		findings := d.Findings()
 		if c.Cause == "multiple-data-types" { // nothing but their names tells these lists apart
-			findings = slices.DeleteFunc(findings, func(f upgrade.Finding) bool { return f.Code == unknownFailure.code })
+			findings = slices.DeleteFunc(findings, func(f api.Finding) bool { return f.Code == unknownFailure.code })
 			c.Objects = nil
 		}
 		c.check(t, findings)

@@ -1,22 +1,22 @@
 package diagnose
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // A cause is a known reason for a failure or a warning. Parsers find failures without it: the
 // table only adds the code and the fix.
 type cause struct {
-	code    upgrade.Code
+	code    api.Code
 	summary string
 	fix     string
 	// pattern matches the failing check or error. Its groups named object, database, detail and
 	// mention capture what is at fault.
-	pattern *lazyregexp.Regexp
+	pattern *regexp.Regexp
 	// lists names the files in which pg_upgrade puts this cause's objects.
 	lists []string
 	// sql writes the statement that fixes one object, or nothing.
@@ -53,12 +53,12 @@ func (t causeTable) forList(name string) *cause {
 }
 
 // anyOf compiles a cause's wordings, ignoring case.
-func anyOf(wordings ...string) *lazyregexp.Regexp {
-	return lazyregexp.New("(?i)" + strings.Join(wordings, "|"))
+func anyOf(wordings ...string) *regexp.Regexp {
+	return regexp.MustCompile("(?i)" + strings.Join(wordings, "|"))
 }
 
 // captures returns an object for each match of the pattern that names one.
-func captures(pattern *lazyregexp.Regexp, text string) []object {
+func captures(pattern *regexp.Regexp, text string) []object {
 	if pattern == nil {
 		return nil
 	}

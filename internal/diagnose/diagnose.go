@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // The reasons for which ReadLog declines a file.
@@ -55,11 +55,11 @@ func (d *Diagnosis) ReadLog(name string, r io.Reader) error {
 
 // Failed reports whether anything read so far shows a failed attempt.
 func (d *Diagnosis) Failed() bool {
-	return slices.ContainsFunc(d.weigh(), func(o observation) bool { return o.severity == upgrade.Blocker })
+	return slices.ContainsFunc(d.weigh(), func(o observation) bool { return o.severity == api.Blocker })
 }
 
 // Findings returns one finding for each cause, gravest first. It may be called at any time.
-func (d *Diagnosis) Findings() upgrade.Findings {
+func (d *Diagnosis) Findings() api.Findings {
 	return render(merge(d.weigh()))
 }
 

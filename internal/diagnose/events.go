@@ -3,11 +3,11 @@ package diagnose
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // eventSource is the Source of findings that quote events.
@@ -23,39 +23,39 @@ var (
 		`Performing online pre-?upgrade checks`)
 	successEvent = anyOf(`version has been upgraded`, `version upgrade (?:has )?(?:finished|complete)`)
 	// bracketed is a snapshot's name, which may hold any word.
-	bracketed = lazyregexp.New(`snapshot \[[^\]]*\]`)
+	bracketed = regexp.MustCompile(`snapshot \[[^\]]*\]`)
 )
 
-func wording(e upgrade.Event) string {
+func wording(e database.Event) string {
 	return bracketed.ReplaceAllString(strings.ReplaceAll(squeeze(e.Message), "’", "'"), "")
 }
 
 // IsFailure reports whether the event says that an upgrade failed or will not start.
-func IsFailure(e upgrade.Event) bool {
+func IsFailure(e database.Event) bool {
 	return failureEvent.MatchString(wording(e))
 }
 
 // IsStart reports whether the event marks the start of an attempt or of its prechecks.
 // One attempt may send several.
-func IsStart(e upgrade.Event) bool {
+func IsStart(e database.Event) bool {
 	return startEvent.MatchString(wording(e)) && !IsFailure(e)
 }
 
 // IsSuccess reports whether the event says that the engine was upgraded.
-func IsSuccess(e upgrade.Event) bool {
+func IsSuccess(e database.Event) bool {
 	return successEvent.MatchString(wording(e)) && !IsFailure(e)
 }
 
 // ReadEvents takes RDS's events, in any order. A failure is forgotten only if the same cluster or
 // instance then starts another attempt, and that one succeeds.
-func (d *Diagnosis) ReadEvents(events []upgrade.Event) {
+func (d *Diagnosis) ReadEvents(events []database.Event) {
 	d.readEvents(events, eventSource)
 }
 
-func (d *Diagnosis) readEvents(events []upgrade.Event, source string) {
+func (d *Diagnosis) readEvents(events []database.Event, source string) {
 	events = slices.Clone(events)
-	slices.SortStableFunc(events, func(a, b upgrade.Event) int { return a.Time.Compare(b.Time) })
-	var failures []upgrade.Event
+	slices.SortStableFunc(events, func(a, b database.Event) int { return a.Time.Compare(b.Time) })
+	var failures []database.Event
 	retried := map[string]bool{}
 	for _, e := range events {
 		switch {
@@ -64,7 +64,7 @@ func (d *Diagnosis) readEvents(events []upgrade.Event, source string) {
 		case IsStart(e):
 			retried[e.Source] = true
 		case IsSuccess(e) && retried[e.Source]:
-			failures = slices.DeleteFunc(failures, func(f upgrade.Event) bool { return f.Source == e.Source })
+			failures = slices.DeleteFunc(failures, func(f database.Event) bool { return f.Source == e.Source })
 		}
 	}
 	for _, e := range failures {
@@ -77,10 +77,10 @@ func (d *Diagnosis) readEvents(events []upgrade.Event, source string) {
 
 var (
 	// preamble is what RDS puts before the reason.
-	preamble = lazyregexp.New(`(?i)^.*?state that can\S*(?: not)? be upgraded[:.]?\s*|Pre-?Upgrade checks failed[:.]?\s*`)
+	preamble = regexp.MustCompile(`(?i)^.*?state that can\S*(?: not)? be upgraded[:.]?\s*|Pre-?Upgrade checks failed[:.]?\s*`)
 	// nextReason starts each of several reasons in one event.
-	nextReason = lazyregexp.New(`\. (The (?:instance|cluster) (?:could not|can't) be upgraded)`)
-	toolBreak  = lazyregexp.New(`pg_restore: |pg_dump: |Command was:|\b(?:LINE \d+|HINT|DETAIL):|\bCREATE `)
+	nextReason = regexp.MustCompile(`\. (The (?:instance|cluster) (?:could not|can't) be upgraded)`)
+	toolBreak  = regexp.MustCompile(`pg_restore: |pg_dump: |Command was:|\b(?:LINE \d+|HINT|DETAIL):|\bCREATE `)
 
 	noReason = anyOf(`^$`, `^The DB engine version upgrade failed`, `^Unable to (?:perform a major version upgrade|patch the primary DB cluster)[^.:]*\.?$`,
 		`^the instance could not be upgraded\.?$`, `upgradeFailure\.log`)
@@ -131,8 +131,8 @@ func explainOtherReason(o *observation, reason, message string) {
 
 // An eventParser reads events pasted as text, one a line, where a failure may wrap onto more.
 type eventParser struct {
-	events sample[upgrade.Event]
-	open   *upgrade.Event
+	events sample[database.Event]
+	open   *database.Event
 }
 
 // eventSubject keeps prose that mentions some failed upgrade from passing for an event.
@@ -145,7 +145,7 @@ func (*eventParser) opens(line []byte) bool {
 		!contains(line, "be upgraded") && !contains(line, "ersion") && !contains(line, "check") && !contains(line, "nable to") && !contains(line, "luster") {
 		return false
 	}
-	e := upgrade.Event{Message: string(line)}
+	e := database.Event{Message: string(line)}
 	return eventSubject.Match(line) && (IsFailure(e) || IsStart(e) || IsSuccess(e))
 }
 
@@ -158,7 +158,7 @@ func (p *eventParser) read(line []byte) {
 		!hasPrefix(line, "Database ", "DB ", "The DB ", "The pre-check", "The engine ", "The downtime", "Upgrade in", "Upgrade prep", "Finished ", "Backing up", "EVENTS"):
 		p.open.Message += " " + keep(line)
 	default:
-		p.open = p.events.add(upgrade.Event{Message: string(line[:min(len(line), 2*maxKept)])})
+		p.open = p.events.add(database.Event{Message: string(line[:min(len(line), 2*maxKept)])})
 		if !contains(line, "be upgraded") && !contains(line, "checks failed") {
 			p.open = nil
 		}

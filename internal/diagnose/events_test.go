@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 const (
@@ -48,7 +48,7 @@ func TestKindsOfEvent(t *testing.T) {
 	for kind, messages := range kinds {
 		for _, message := range messages {
 			for _, variant := range []string{message, strings.ToUpper(message), strings.TrimSuffix(message, ".") + " (more)"} {
-				e := upgrade.Event{Message: variant}
+				e := database.Event{Message: variant}
 				if IsFailure(e) != (kind == "failure") || IsStart(e) != (kind == "start") || IsSuccess(e) != (kind == "success") {
 					t.Errorf("%q: failure %v, start %v, success %v; want %s", variant, IsFailure(e), IsStart(e), IsSuccess(e), kind)
 				}
@@ -85,9 +85,9 @@ func TestReadEvents(t *testing.T) {
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			var events []upgrade.Event
+			var events []database.Event
 			for i, message := range test.messages { // newest first
-				events = append([]upgrade.Event{{Source: "orders", Time: time.Unix(int64(i), 0), Message: message}}, events...)
+				events = append([]database.Event{{Source: "orders", Time: time.Unix(int64(i), 0), Message: message}}, events...)
 			}
 			var d Diagnosis
 			d.ReadEvents(events)

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // An example is a few files in a shape that no case under testdata has.
@@ -32,7 +32,7 @@ func runExamples(t *testing.T, examples []example) {
 	}
 }
 
-func (e example) check(t *testing.T, findings upgrade.Findings) {
+func (e example) check(t *testing.T, findings api.Findings) {
 	t.Helper()
 	var got, prose []string
 	for _, f := range findings {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 func FuzzPostgresInternal(f *testing.F) { fuzzParser[pgInternalParser](f) }
@@ -84,6 +84,6 @@ func checkInvariants(t *testing.T, d *Diagnosis) {
 	}
 }
 
-func isKnown(code upgrade.Code) bool {
+func isKnown(code api.Code) bool {
 	return slices.ContainsFunc(slices.Concat(postgresCauses, mysqlCauses, generalCauses, surveyCauses), func(c *cause) bool { return c.code == code })
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // maxDepth is above the nesting of any document that jsonParser knows.
@@ -18,10 +19,10 @@ type jsonRecord struct {
 	check  mysqlCheck
 	status string
 	listed bool // it has detectedProblems
-	level  upgrade.Severity
+	level  api.Severity
 	// dbObject and description are as written: a log may hold millions, and few are kept.
 	dbObject, description []byte
-	event                 upgrade.Event
+	event                 database.Event
 }
 
 // A jsonParser reads Aurora MySQL's upgrade-prechecks.log and the output of describe-events.
@@ -34,7 +35,7 @@ type jsonParser struct {
 	tooDeep int
 
 	checks     checkList
-	events     sample[upgrade.Event]
+	events     sample[database.Event]
 	recognised bool
 	// begun and totalled say whether the start and the end of a precheck log were seen.
 	begun, totalled bool
@@ -72,7 +73,7 @@ func (p *jsonParser) member(key, value []byte) {
 	case "detectedProblems":
 		r.listed, p.recognised = true, true
 	case "level":
-		r.level = cmp.Or(levelOf(value), upgrade.Warning)
+		r.level = cmp.Or(levelOf(value), api.Warning)
 	case "dbObject":
 		r.dbObject, p.recognised = append(r.dbObject[:0], value...), true
 	case "checksPerformed", "auroraServerVersion":

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -64,35 +63,13 @@ func readLines(r io.Reader, sink lineSink) error {
 	}
 }
 
-// decode undoes a byte order mark and UTF-16, and refuses what is not text.
+// decode goes by a byte order mark, if there is one, and refuses what is not text.
 func decode(r io.Reader) (*bufio.Reader, error) {
-	raw := bufio.NewReaderSize(&stickyReader{r: r}, bufferSize)
-	head, _ := raw.Peek(sniffSize) // an error comes again once the text before it is read
-	decoder := unicode.BOMOverride(unmarkedEncoding(head).NewDecoder())
-	text := bufio.NewReaderSize(transform.NewReader(raw, decoder), bufferSize)
-	if head, _ = text.Peek(sniffSize); isBinary(head) {
+	text := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), bufferSize)
+	if head, _ := text.Peek(sniffSize); isBinary(head) { // an error comes again once the text before it is read
 		return nil, ErrBinary
 	}
 	return text, nil
-}
-
-// unmarkedEncoding spots UTF-16 without a byte order mark: in a log, most high bytes are zero.
-func unmarkedEncoding(head []byte) encoding.Encoding {
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	most, few := len(head)/4, len(head)/32
-	switch {
-	case zeros[1] > most && zeros[0] <= few:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case zeros[0] > most && zeros[1] <= few:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	default:
-		return encoding.Nop
-	}
 }
 
 // isBinary tolerates colour codes and a few stray control characters, which real logs hold.
@@ -105,17 +82,4 @@ func isBinary(head []byte) bool {
 		}
 	}
 	return controls > 2 && controls*16 > len(head) || hasPrefix(head, "\x1f\x8b", "PK\x03\x04")
-}
-
-// A stickyReader repeats its first error, which bufio.Reader.Peek would otherwise swallow.
-type stickyReader struct {
-	r   io.Reader
-	err error
-}
-
-func (s *stickyReader) Read(p []byte) (n int, err error) {
-	if s.err == nil {
-		n, s.err = s.r.Read(p)
-	}
-	return n, s.err
 }

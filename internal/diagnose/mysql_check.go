@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // A mysqlCheck is one of MySQL's prechecks that found something, from either of their logs.
@@ -19,7 +19,7 @@ type mysqlCheck struct {
 
 // A problemGroup holds a check's problems of one level, which is empty if the log gives none.
 type problemGroup struct {
-	level   upgrade.Severity
+	level   api.Severity
 	count   int
 	objects objectSet
 	// descriptions are those of the first problems, and evidence the same with their objects.
@@ -27,21 +27,21 @@ type problemGroup struct {
 }
 
 // levelOf reads the level at the start of a text, as in "Error" or "Warning: ...".
-func levelOf(text []byte) upgrade.Severity {
+func levelOf(text []byte) api.Severity {
 	word, _, _ := bytes.Cut(text[:min(len(text), len("warning:"))], []byte(":"))
 	switch string(word) {
 	case "Error", "ERROR", "error":
-		return upgrade.Blocker
+		return api.Blocker
 	case "Warning", "WARNING", "warning":
-		return upgrade.Warning
+		return api.Warning
 	case "Notice", "NOTICE", "notice":
-		return upgrade.Info
+		return api.Info
 	default:
 		return ""
 	}
 }
 
-func (c *mysqlCheck) group(level upgrade.Severity) *problemGroup {
+func (c *mysqlCheck) group(level api.Severity) *problemGroup {
 	for i := range c.problems {
 		if c.problems[i].level == level {
 			return &c.problems[i]
@@ -52,7 +52,7 @@ func (c *mysqlCheck) group(level upgrade.Severity) *problemGroup {
 }
 
 // addProblem decodes the name and the description only while there is room for them.
-func (c *mysqlCheck) addProblem(level upgrade.Severity, rawName, rawDescription []byte, decode func([]byte) string) {
+func (c *mysqlCheck) addProblem(level api.Severity, rawName, rawDescription []byte, decode func([]byte) string) {
 	g := c.group(level)
 	if g.count++; g.objects.full() {
 		g.objects.omitted++
@@ -88,7 +88,7 @@ func (l *checkList) add(c mysqlCheck) {
 	const maxChecks, maxObjects = 200, 10 * maxObjectsKept
 	room := 1
 	for _, g := range c.problems {
-		if g.level == upgrade.Blocker || g.level == "" {
+		if g.level == api.Blocker || g.level == "" {
 			room = 2
 		}
 	}
@@ -114,7 +114,7 @@ func (d *Diagnosis) addChecks(checks []mysqlCheck, source string, errorCount int
 		}
 		for _, g := range c.problems {
 			o := observe(c.cause(g), source, cmp.Or(c.title, c.id, c.description, g.descriptions[0]), heading)
-			o.severity = cmp.Or(g.level, upgrade.Warning)
+			o.severity = cmp.Or(g.level, api.Warning)
 			o.quote(g.evidence...)
 			o.objects = g.objects
 			if len(o.objects.items) == 0 { // some checks name their objects only in passing

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // A mysqlRun is one start of the server, up to the point where it is ready or gives up.
@@ -157,7 +157,7 @@ func (p *mysqlErrorParser) finish(d *Diagnosis, source string) bool {
 	case p.upgraded.ready:
 		d.completed = true
 		for _, o := range append(explainErrors(p.upgraded.errors, source), explainErrors(p.upgraded.warnings, source)...) {
-			o.severity = upgrade.Warning
+			o.severity = api.Warning
 			d.add(o)
 		}
 	case !last.ready:
@@ -174,7 +174,7 @@ func withoutVerdict(run mysqlRun, source string) []observation {
 		switch {
 		case isFailureLog(source):
 		case o.cause == tableNeedsRepair || strings.HasPrefix(o.headline, "Error in parsing View"):
-			observations[i].severity = upgrade.Warning
+			observations[i].severity = api.Warning
 		case o.cause == nil && !run.upgrading:
 			observations[i].weight, observations[i].incidental = suspect, true
 		}

@@ -1,10 +1,9 @@
 package diagnose
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 var (
@@ -15,18 +14,18 @@ var (
 	// sequel names the table in which the error before it arose.
 	sequel = anyOf(`^Error in (?:Creating DD entry|fixing SE data|reading file|creating TABLE_SHARE|parsing Triggers from|creating stored program)`, `^Can't find file`)
 	// mysqlObject holds the ways in which the server spells an object, the most exact first.
-	mysqlObject = []*lazyregexp.Regexp{
-		lazyregexp.New(`Schema: ?(?P<database>.+?), Table: ?(?P<object>.+?)(?:, Column: ?(?P<detail>.+?))?\)\.?$`),
-		lazyregexp.New("['`](?P<database>[^'`]+)['`]\\.['`](?P<object>[^'`]+)['`]"),
-		lazyregexp.New(`\./(?P<database>[^/]+)/(?P<object>[^/.#]+)[^/]*\.(?:frm|ibd|TRG)`),
-		lazyregexp.New(`(?:entry|data) for (?P<database>[^.]+)\.(?P<object>.+?)\.?$`),
-		lazyregexp.New(`from (?P<mention>\S+)\.(?:frm|TRG) file`),
-		lazyregexp.New("(?i)(?:table|view|program|name|for) ['`](?P<database>[^'`./]+)[./](?P<object>[^'`#]+)[^'`]*['`]"),
-		lazyregexp.New("(?i)(?:table|view|trigger|column|index|schema|database|tablespace|constraint|key|plugin|function|name) ['`](?P<mention>[^'`]+)['`]"),
+	mysqlObject = []*regexp.Regexp{
+		regexp.MustCompile(`Schema: ?(?P<database>.+?), Table: ?(?P<object>.+?)(?:, Column: ?(?P<detail>.+?))?\)\.?$`),
+		regexp.MustCompile("['`](?P<database>[^'`]+)['`]\\.['`](?P<object>[^'`]+)['`]"),
+		regexp.MustCompile(`\./(?P<database>[^/]+)/(?P<object>[^/.#]+)[^/]*\.(?:frm|ibd|TRG)`),
+		regexp.MustCompile(`(?:entry|data) for (?P<database>[^.]+)\.(?P<object>.+?)\.?$`),
+		regexp.MustCompile(`from (?P<mention>\S+)\.(?:frm|TRG) file`),
+		regexp.MustCompile("(?i)(?:table|view|program|name|for) ['`](?P<database>[^'`./]+)[./](?P<object>[^'`#]+)[^'`]*['`]"),
+		regexp.MustCompile("(?i)(?:table|view|trigger|column|index|schema|database|tablespace|constraint|key|plugin|function|name) ['`](?P<mention>[^'`]+)['`]"),
 	}
-	errorCode    = lazyregexp.New(`\[MY-\d+\]`)
-	quotedText   = lazyregexp.New("'[^']*'|`[^`]*`|\\d+")
-	fileEncoding = lazyregexp.New(`@00[0-9a-f]{2}`)
+	errorCode    = regexp.MustCompile(`\[MY-\d+\]`)
+	quotedText   = regexp.MustCompile("'[^']*'|`[^`]*`|\\d+")
+	fileEncoding = regexp.MustCompile(`@00[0-9a-f]{2}`)
 )
 
 // explainErrors gives each error with its sequels an observation.

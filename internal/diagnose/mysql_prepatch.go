@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // A prePatchParser reads PrePatchCompatibility.log: numbered sections with "object - problem"
@@ -15,7 +15,7 @@ type prePatchParser struct {
 	checks  checkList
 	section mysqlCheck
 	// level is the one that the section's description starts with, if any.
-	level upgrade.Severity
+	level api.Severity
 	// clean is set for a section that found nothing, or could not look.
 	clean bool
 	// wrapping is set while a line may continue the last problem.
@@ -113,21 +113,21 @@ func (p *prePatchParser) finish(d *Diagnosis, source string) bool {
 			text := c.title + " " + c.description + " " + strings.Join(g.evidence, " ")
 			p.recognised = p.recognised || known != nil || len(g.objects.items) > 0 && strings.Contains(strings.ToLower(text), "upgrad")
 			switch {
-			case p.totalled && p.errorCount == 0 && g.level != upgrade.Info:
-				g.level = upgrade.Warning
+			case p.totalled && p.errorCount == 0 && g.level != api.Info:
+				g.level = api.Warning
 			case g.level != "":
 			case known != nil && known.advisory || harmlessHere.MatchString(c.title):
-				g.level = upgrade.Warning
+				g.level = api.Warning
 			case known != nil && known != tableNeedsRepair:
-				g.level = upgrade.Blocker
+				g.level = api.Blocker
 			case p.totalled:
 				undecided = append(undecided, g)
 			case soundsMild.MatchString(text) && !soundsFatal.MatchString(text):
-				g.level = upgrade.Warning
+				g.level = api.Warning
 			default:
-				g.level = upgrade.Blocker
+				g.level = api.Blocker
 			}
-			if g.level == upgrade.Blocker {
+			if g.level == api.Blocker {
 				unexplained -= g.count
 			}
 		}
@@ -146,7 +146,7 @@ func assignErrors(groups []*problemGroup, count int) {
 		left := count
 		for _, g := range groups {
 			if left > 0 && g.level == "" && (!fatalOnly || soundsFatal.MatchString(strings.Join(g.evidence, " "))) {
-				g.level = upgrade.Blocker
+				g.level = api.Blocker
 				count -= g.count
 			}
 		}

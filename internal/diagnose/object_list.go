@@ -2,11 +2,11 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // An objectList is one of the files in which pg_upgrade names the objects of a failed check.
@@ -22,7 +22,7 @@ type objectList struct {
 }
 
 // stampedList is how RDS names a list, whichever check wrote it.
-var stampedList = lazyregexp.New(`\.txt\.\d+$`)
+var stampedList = regexp.MustCompile(`\.txt\.\d+$`)
 
 // listName returns pg_upgrade's name for a list, without the timestamp that RDS appends.
 func listName(fileName string) string {
@@ -59,7 +59,7 @@ func (l objectList) named(o observation) bool {
 // fits reports whether a renamed file could be the one that the observation refers to.
 func (l objectList) fits(o observation) bool {
 	bareExpected := o.cause == invalidDatabase || o.cause == closedDatabase
-	return o.list != "" && o.severity == upgrade.Blocker && l.cause == nil && l.bare == bareExpected
+	return o.list != "" && o.severity == api.Blocker && l.cause == nil && l.bare == bareExpected
 }
 
 // attachLists returns the observations with the lists' objects. A list goes to the check that
@@ -70,7 +70,7 @@ func (d *Diagnosis) attachLists() []observation {
 	for i, o := range all {
 		if o.list != "" && !slices.ContainsFunc(d.lists, func(l objectList) bool { return l.named(o) || l.cause != nil && l.cause == o.cause }) {
 			waiting = append(waiting, o)
-			if o.severity == upgrade.Blocker && !slices.ContainsFunc(d.lists, func(l objectList) bool { return l.fits(o) }) {
+			if o.severity == api.Blocker && !slices.ContainsFunc(d.lists, func(l objectList) bool { return l.fits(o) }) {
 				all[i].advice = strings.TrimSpace("The objects are listed in " + o.list + ", which was not read. " + o.advice)
 			}
 		}
@@ -93,7 +93,7 @@ func (d *Diagnosis) attachLists() []observation {
 		case l.bare:
 			continue
 		case l.cause != nil && l.cause.advisory || l.cause == nil && d.completed:
-			o.severity = upgrade.Warning
+			o.severity = api.Warning
 		}
 		for _, item := range l.objects.items {
 			item.kind = cmp.Or(item.kind, kind)

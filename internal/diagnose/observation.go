@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // An object is something in the database that a log blames.
@@ -43,7 +43,7 @@ const (
 // An observation is what one source says about one cause.
 type observation struct {
 	cause    *cause // nil if no rule knows it
-	severity upgrade.Severity
+	severity api.Severity
 	weight   weight
 	// headline is the failing check or error line. It stands in for an unknown cause's summary.
 	headline string
@@ -66,7 +66,7 @@ const maxEvidence = 8
 
 // observe starts a blocker, which is certain unless its cause is usually the effect of another.
 func observe(c *cause, source, headline string, evidence ...string) observation {
-	o := observation{cause: c, severity: upgrade.Blocker, weight: certain, source: source, headline: headline}
+	o := observation{cause: c, severity: api.Blocker, weight: certain, source: source, headline: headline}
 	if c != nil && c.symptom {
 		o.weight = lastWords
 	}
@@ -102,7 +102,7 @@ func (d *Diagnosis) add(observations ...observation) {
 func (d *Diagnosis) weigh() []observation {
 	all := d.attachLists()
 	confirmed := slices.ContainsFunc(all, func(o observation) bool {
-		return o.severity == upgrade.Blocker && !o.incidental
+		return o.severity == api.Blocker && !o.incidental
 	})
 	if !confirmed {
 		// The run's own log shows no failure, so a server's errors did not stop it.
@@ -112,7 +112,7 @@ func (d *Diagnosis) weigh() []observation {
 	}
 	blocked, greatest := false, bareFailure
 	for _, o := range all {
-		if o.severity == upgrade.Blocker {
+		if o.severity == api.Blocker {
 			blocked, greatest = true, max(greatest, o.weight)
 		}
 	}
@@ -120,7 +120,7 @@ func (d *Diagnosis) weigh() []observation {
 		if o.cause == logIncomplete {
 			return d.completed || blocked && greatest == certain
 		}
-		return o.severity == upgrade.Blocker && o.weight < greatest
+		return o.severity == api.Blocker && o.weight < greatest
 	})
 }
 
@@ -131,14 +131,14 @@ const maxUnknown = 10
 func merge(all []observation) []observation {
 	type key struct {
 		cause    *cause
-		severity upgrade.Severity
+		severity api.Severity
 		headline string
 	}
 	slices.SortStableFunc(all, func(a, b observation) int {
 		return cmp.Or(cmp.Compare(sourceRank(a), sourceRank(b)), cmp.Compare(a.source, b.source))
 	})
 	var merged []observation
-	index, unknown := map[key]int{}, map[upgrade.Severity]int{}
+	index, unknown := map[key]int{}, map[api.Severity]int{}
 	for _, o := range all {
 		k := key{cause: o.cause, severity: o.severity}
 		if o.cause == nil {

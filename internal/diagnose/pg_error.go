@@ -1,9 +1,8 @@
 package diagnose
 
 import (
+	"regexp"
 	"strings"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // A pgError is an error of the server, as the server or one of pg_upgrade's tools logged it.
@@ -38,11 +37,11 @@ func (e *pgError) addSQL(line []byte) {
 const quotedIdentifier = `(?:"[^"]*")+`
 
 var (
-	statementObject = lazyregexp.New(`^(?:CREATE(?: OR REPLACE| UNIQUE| UNLOGGED)?|ALTER|COMMENT ON|(?:GRANT|REVOKE) .*? ON) ([A-Z ]+?)(?: ONLY)? ` +
+	statementObject = regexp.MustCompile(`^(?:CREATE(?: OR REPLACE| UNIQUE| UNLOGGED)?|ALTER|COMMENT ON|(?:GRANT|REVOKE) .*? ON) ([A-Z ]+?)(?: ONLY)? ` +
 		`(` + quotedIdentifier + `(?:\.` + quotedIdentifier + `)*)(\.[^\s"]+)?`)
-	restoredObject = lazyregexp.New(`^([A-Z][A-Z ]*[A-Z]) "?(.+?)"?$`)
-	identifier     = lazyregexp.New(quotedIdentifier)
-	position       = lazyregexp.New(` at character \d+$`)
+	restoredObject = regexp.MustCompile(`^([A-Z][A-Z ]*[A-Z]) "?(.+?)"?$`)
+	identifier     = regexp.MustCompile(quotedIdentifier)
+	position       = regexp.MustCompile(` at character \d+$`)
 )
 
 // splitQuoted turns "a"."b" into its identifiers.

@@ -3,11 +3,11 @@ package diagnose
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 const (
@@ -104,15 +104,15 @@ func (p *pgInternalParser) endStep() {
 
 var (
 	// stepStatus splits a step's title from what was printed after it, also where a paste lost the padding.
-	stepStatus = lazyregexp.New(`^(.*?)(?:\s{2,}(.*)|\s((?:The |failed check:|error while |template0 must).*)|\s?(fatal|warning|notice))$`)
+	stepStatus = regexp.MustCompile(`^(.*?)(?:\s{2,}(.*)|\s((?:The |failed check:|error while |template0 must).*)|\s?(fatal|warning|notice))$`)
 	// chatter is what a healthy run prints between its steps, verbose output included.
-	chatter = lazyregexp.New(`^(?:executing: |If pg_upgrade fails|new cluster before|If you want to start|the "\.old" suffix|Because "\w+" mode|` +
+	chatter = regexp.MustCompile(`^(?:executing: |If pg_upgrade fails|new cluster before|If you want to start|the "\.old" suffix|Because "\w+" mode|` +
 		`started once|safely started|\[Your log message was truncated|\.\.\.$)`)
 	complaint = anyOf(`^\S.*\b(?:error|fatal|failed|could not|cannot|can't|must|contains|references|denied|invalid|exists|mismatch|not|only)\b`,
 		`^(?:error|fatal|could not|cannot|only|There seems)\b`)
-	listFile  = lazyregexp.New(`[\w-]+\.(?:txt|sql)\b`)
-	otherLog  = lazyregexp.New(`pg_upgrade_\w+\.log`)
-	checkName = lazyregexp.New(`^(?:failed check: |fatal : pg_upgrade reported failure for )(.+)`)
+	listFile  = regexp.MustCompile(`[\w-]+\.(?:txt|sql)\b`)
+	otherLog  = regexp.MustCompile(`pg_upgrade_\w+\.log`)
+	checkName = regexp.MustCompile(`^(?:failed check: |fatal : pg_upgrade reported failure for )(.+)`)
 )
 
 func (p *pgInternalParser) finish(d *Diagnosis, source string) bool {
@@ -122,7 +122,7 @@ func (p *pgInternalParser) finish(d *Diagnosis, source string) bool {
 	for _, lines := range p.notices {
 		title, _ := splitStep(lines[0])
 		o := failedCheck(source, title, lines[0], lines[1:])
-		o.severity = upgrade.Warning
+		o.severity = api.Warning
 		d.add(o)
 	}
 	if p.completed {
@@ -210,7 +210,7 @@ func failedCheck(source, title, step string, message []string) observation {
 	o := observe(c, source, cmp.Or(title, text), stepEvidence(step, message)...)
 	o.list = list
 	if c != nil && c.advisory {
-		o.severity = upgrade.Warning
+		o.severity = api.Warning
 	}
 	if c == nil && len(text) > len("fatal") {
 		o.advice = "pg_upgrade says: " + strings.TrimPrefix(text, "fatal ")
@@ -249,7 +249,7 @@ func stepEvidence(step string, message []string) []string {
 	return append([]string{squeeze(step)}, filter(message, func(line string) bool { return !strings.HasSuffix(step, line) })...)
 }
 
-var quotedName = lazyregexp.New(`(?:^|[\s(])"(?P<mention>[^"/\s][^"/]*)"`)
+var quotedName = regexp.MustCompile(`(?:^|[\s(])"(?P<mention>[^"/\s][^"/]*)"`)
 
 // quotedNames guesses the objects of an unknown error: PostgreSQL puts names in double quotes.
 func quotedNames(message string) []object {

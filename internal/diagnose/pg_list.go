@@ -3,30 +3,29 @@ package diagnose
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // listLayouts are the shapes of a list's lines. The first that matches wins.
 var listLayouts = []struct {
-	pattern *lazyregexp.Regexp
+	pattern *regexp.Regexp
 	// cause is set where only one check writes this shape.
 	cause *cause
 	kind  string
 }{
-	{pattern: lazyregexp.New(`^[Cc]ould not load library "(?P<object>.+?)"(?::|$)`), cause: missingLibrary},
-	{pattern: lazyregexp.New(`^The slot "(?P<object>.+)" `), cause: unconsumedSlots},
-	{pattern: lazyregexp.New(`^The .* database:"(?P<database>.*)" subscription:"(?P<object>.*?)"(?: schema:|$)`), cause: invalidSubscriptions},
-	{pattern: lazyregexp.New(`^The .* schema:"(?P<object>.*" relation:".*)"$`), cause: invalidSubscriptions},
-	{pattern: lazyregexp.New(`^ALTER EXTENSION "(?P<object>.+)" UPDATE;`), cause: outdatedExtensions},
-	{pattern: lazyregexp.New(`^REINDEX INDEX (?P<object>.+);`)},
-	{pattern: lazyregexp.New(`^(?P<object>pg_.*) \(oid=\d+\)$`), cause: prefixedRoles},
-	{pattern: lazyregexp.New(`^\s+\(oid=\d+\) (?P<object>.+) \((?P<detail>.+), NONE\)$`), cause: postfixOperators},
-	{pattern: lazyregexp.New(`^\s+aggregate: (?P<object>.+)`), cause: polymorphicFunctions, kind: "aggregate"},
-	{pattern: lazyregexp.New(`^\s+operator: (?P<object>.+)`), cause: polymorphicFunctions, kind: "operator"},
-	{pattern: lazyregexp.New(`^(?:  |\t)?(?:\(oid=\d+\) )?(?P<object>.+)`)},
+	{pattern: regexp.MustCompile(`^[Cc]ould not load library "(?P<object>.+?)"(?::|$)`), cause: missingLibrary},
+	{pattern: regexp.MustCompile(`^The slot "(?P<object>.+)" `), cause: unconsumedSlots},
+	{pattern: regexp.MustCompile(`^The .* database:"(?P<database>.*)" subscription:"(?P<object>.*?)"(?: schema:|$)`), cause: invalidSubscriptions},
+	{pattern: regexp.MustCompile(`^The .* schema:"(?P<object>.*" relation:".*)"$`), cause: invalidSubscriptions},
+	{pattern: regexp.MustCompile(`^ALTER EXTENSION "(?P<object>.+)" UPDATE;`), cause: outdatedExtensions},
+	{pattern: regexp.MustCompile(`^REINDEX INDEX (?P<object>.+);`)},
+	{pattern: regexp.MustCompile(`^(?P<object>pg_.*) \(oid=\d+\)$`), cause: prefixedRoles},
+	{pattern: regexp.MustCompile(`^\s+\(oid=\d+\) (?P<object>.+) \((?P<detail>.+), NONE\)$`), cause: postfixOperators},
+	{pattern: regexp.MustCompile(`^\s+aggregate: (?P<object>.+)`), cause: polymorphicFunctions, kind: "aggregate"},
+	{pattern: regexp.MustCompile(`^\s+operator: (?P<object>.+)`), cause: polymorphicFunctions, kind: "operator"},
+	{pattern: regexp.MustCompile(`^(?:  |\t)?(?:\(oid=\d+\) )?(?P<object>.+)`)},
 }
 
 // A pgListParser reads an objectList: mostly "In database: NAME", then one object a line.
@@ -96,7 +95,7 @@ func cutHeading(line string) (database string, ok bool) {
 	return database, true
 }
 
-var connectionString = lazyregexp.New(`"dbname='(.*)'"$`)
+var connectionString = regexp.MustCompile(`"dbname='(.*)'"$`)
 
 // parse returns the objects on one line, and notes what its layout says about the cause.
 func (l *objectList) parse(line, database string) []object {

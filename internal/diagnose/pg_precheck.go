@@ -2,9 +2,8 @@ package diagnose
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // maxBullets is far above what RDS writes: one line for each kind of problem in each database.
@@ -53,10 +52,10 @@ func (p *pgPrecheckParser) read(line []byte) {
 
 var (
 	// runOnBullet is a bullet that follows the last one on the same line.
-	runOnBullet     = lazyregexp.New(`([.:]) ?(\*\*?|--?) ([A-Z])`)
-	databaseHeading = lazyregexp.New(`(?i)database '(.*)' needs? to be corrected`)
-	typeList        = lazyregexp.New(`\[(.*?)\] data types?`)
-	nameList        = lazyregexp.New(`\[(["'].*?["'])\]`)
+	runOnBullet     = regexp.MustCompile(`([.:]) ?(\*\*?|--?) ([A-Z])`)
+	databaseHeading = regexp.MustCompile(`(?i)database '(.*)' needs? to be corrected`)
+	typeList        = regexp.MustCompile(`\[(.*?)\] data types?`)
+	nameList        = regexp.MustCompile(`\[(["'].*?["'])\]`)
 )
 
 func (p *pgPrecheckParser) finish(d *Diagnosis, source string) bool {

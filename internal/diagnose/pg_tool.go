@@ -2,9 +2,8 @@ package diagnose
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // A pgToolParser reads the output of pg_dump, pg_restore and psql in pg_upgrade_dump_*.log and
@@ -85,7 +84,7 @@ func (p *pgToolParser) begin(line, message []byte) {
 }
 
 // tocEntry is "from TOC entry 216; 1259 16386 VIEW name owner", which lacks the schema.
-var tocEntry = lazyregexp.New(`TOC entry \d+; \d+ \d+ ((?:[A-Z]+ )+)(.+) \S+$`)
+var tocEntry = regexp.MustCompile(`TOC entry \d+; \d+ \d+ ((?:[A-Z]+ )+)(.+) \S+$`)
 
 func (p *pgToolParser) finish(d *Diagnosis, source string) bool {
 	d.add(p.observations(source)...)

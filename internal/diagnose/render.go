@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 const (
@@ -20,9 +20,9 @@ const (
 )
 
 // render writes the findings, with fewer objects each until all of them fit.
-func render(observations []observation) upgrade.Findings {
+func render(observations []observation) api.Findings {
 	for room := maxObjectsShown; ; room /= 2 {
-		findings := upgrade.Findings{}
+		findings := api.Findings{}
 		for _, o := range observations {
 			findings = append(findings, o.finding(room))
 		}
@@ -34,15 +34,15 @@ func render(observations []observation) upgrade.Findings {
 }
 
 // finding shows at most room objects, statements and lines of evidence.
-func (o observation) finding(room int) upgrade.Finding {
+func (o observation) finding(room int) api.Finding {
 	c := o.cause
 	if c == nil {
 		c = unknownFailure
-		if o.severity != upgrade.Blocker {
+		if o.severity != api.Blocker {
 			c = unknownWarning
 		}
 	}
-	f := upgrade.Finding{
+	f := api.Finding{
 		Code:     c.code,
 		Severity: o.severity,
 		Resource: printable(o.resource),
@@ -62,13 +62,13 @@ func (o observation) finding(room int) upgrade.Finding {
 func (o observation) summary(c *cause) string {
 	s := c.summary
 	switch {
-	case o.cause == nil && o.severity == upgrade.Blocker:
+	case o.cause == nil && o.severity == api.Blocker:
 		s = "The upgrade failed on: " + sentence(o.headline)
 	case o.cause == nil:
 		s = "The upgrade's checks noted: " + sentence(o.headline)
-	case o.severity != upgrade.Blocker && !c.advisory && o.foreseen:
+	case o.severity != api.Blocker && !c.advisory && o.foreseen:
 		s = "This may not stop the upgrade, but look into it. " + s
-	case o.severity != upgrade.Blocker && !c.advisory:
+	case o.severity != api.Blocker && !c.advisory:
 		s += " This does not stop the upgrade."
 	}
 	databases := distinct(o.objects.items, func(item object) string { return excerpt(item.database, maxQuoteLength/2) })

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // A parser reads one format. Its opens and read methods see every line of a huge file, so they
@@ -146,6 +146,6 @@ func isFailureLog(name string) bool {
 // incomplete is the warning for a log that stops before its verdict.
 func incomplete(source string, evidence ...string) observation {
 	o := observe(logIncomplete, source, "", evidence...)
-	o.severity = upgrade.Warning
+	o.severity = api.Warning
 	return o
 }

@@ -2,11 +2,10 @@ package diagnose
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // pgQuote encloses an identifier or a string, with Unicode escapes for what cannot be shown.
@@ -112,9 +111,9 @@ func dropConversion(o object) string {
 }
 
 var (
-	operatorName = lazyregexp.New("^(.+)\\.([-+*/<>=~!@#%^&|`?]+)$")
+	operatorName = regexp.MustCompile("^(.+)\\.([-+*/<>=~!@#%^&|`?]+)$")
 	// signature is a routine or operator as the server prints it, already quoted.
-	signature = lazyregexp.New(`^(?:(?:\w+|(?:"[^"]*")+)\.)?(?:\w+|(?:"[^"]*")+|[-+*/<>=~!@#%^&|?]+)\((?:[\w .,\[\]]|"[^"]*")*\)$`)
+	signature = regexp.MustCompile(`^(?:(?:\w+|(?:"[^"]*")+)\.)?(?:\w+|(?:"[^"]*")+|[-+*/<>=~!@#%^&|?]+)\((?:[\w .,\[\]]|"[^"]*")*\)$`)
 )
 
 func dropPostfixOperator(o object) string {

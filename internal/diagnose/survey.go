@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // An Object is something in a live database that would fail an upgrade.
@@ -31,7 +31,7 @@ type Survey struct {
 }
 
 // Add records a cause, unless there are no objects. It panics on a code that Codes does not list.
-func (s *Survey) Add(severity upgrade.Severity, code upgrade.Code, objects ...Object) {
+func (s *Survey) Add(severity api.Severity, code api.Code, objects ...Object) {
 	if len(objects) == 0 {
 		return
 	}
@@ -49,7 +49,7 @@ func (s *Survey) Add(severity upgrade.Severity, code upgrade.Code, objects ...Ob
 	}
 }
 
-func (s *Survey) observation(severity upgrade.Severity, code upgrade.Code) *observation {
+func (s *Survey) observation(severity api.Severity, code api.Code) *observation {
 	for i, o := range s.observations {
 		if o.cause.code == code && o.severity == severity {
 			return &s.observations[i]
@@ -70,11 +70,11 @@ func (s *Survey) Skip(database, what string, reason error) {
 	if database != "" {
 		evidence = database + ", " + evidence
 	}
-	s.Add(upgrade.Warning, notInspected.code, Object{Database: database, Path: []string{cmp.Or(database, what)}, Evidence: evidence})
+	s.Add(api.Warning, notInspected.code, Object{Database: database, Path: []string{cmp.Or(database, what)}, Evidence: evidence})
 }
 
 // Findings returns one finding for each cause and severity, gravest first.
-func (s *Survey) Findings() upgrade.Findings { return render(s.observations) }
+func (s *Survey) Findings() api.Findings { return render(s.observations) }
 
 // surveyCauses are those that only a look inside the database gives.
 var surveyCauses = causeTable{

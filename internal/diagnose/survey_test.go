@@ -7,15 +7,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 func TestASurveyWordsACauseAsADiagnosisDoes(t *testing.T) {
 	want := diagnose(t, file{"tables_using_reg.txt", "In database: shop\n  public.hooks.fn\n"})
 	want[0].Source, want[0].Evidence = "", nil
 	var s Survey
-	s.Add(upgrade.Blocker, "reg-data-types", Object{Database: "shop", Path: []string{"public", "hooks", "fn"}})
-	s.Add(upgrade.Blocker, "aclitem-columns")
+	s.Add(api.Blocker, "reg-data-types", Object{Database: "shop", Path: []string{"public", "hooks", "fn"}})
+	s.Add(api.Blocker, "aclitem-columns")
 	if diff := cmp.Diff(want, s.Findings()); diff != "" {
 		t.Errorf("(-diagnosis +survey):\n%s", diff)
 	}
@@ -24,7 +24,7 @@ func TestASurveyWordsACauseAsADiagnosisDoes(t *testing.T) {
 func TestASurveyKnowsBetterSQL(t *testing.T) {
 	var s Survey
 	s.Skip("closed", "everything", errors.New("permission denied"))
-	s.Add(upgrade.Blocker, "reg-data-types",
+	s.Add(api.Blocker, "reg-data-types",
 		Object{Path: []string{"a", "child", "f"}, NoSQL: true},
 		Object{Path: []string{"a", "m", "f"}, SQL: "DROP MATERIALIZED VIEW a.m;"},
 		Object{Path: []string{"a.b", "t", "f"}})

@@ -1,12 +1,14 @@
 package fleet
 
-import "github.com/stepup-rds/stepup/internal/upgrade"
+import (
+	"github.com/stepup-rds/stepup/internal/api"
+)
 
 // The codes of findings about a fleet as a whole. docs/fleets.md explains each.
 const (
-	EmptyWave  upgrade.Code = "empty-wave"
-	InTwoWaves upgrade.Code = "database-in-two-waves"
-	TooLarge   upgrade.Code = "fleet-too-large"
-	Halted     upgrade.Code = "fleet-halted"
-	PinsKept   upgrade.Code = "pins-kept"
+	EmptyWave  api.Code = "empty-wave"
+	InTwoWaves api.Code = "database-in-two-waves"
+	TooLarge   api.Code = "fleet-too-large"
+	Halted     api.Code = "fleet-halted"
+	PinsKept   api.Code = "pins-kept"
 )

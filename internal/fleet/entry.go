@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // What stands for the outcome of a database that has none yet.
 const (
-	NotStarted upgrade.Outcome = "not-started"
-	Running    upgrade.Outcome = "running"
+	NotStarted api.Outcome = "not-started"
+	Running    api.Outcome = "running"
 )
 
 const (
@@ -22,10 +23,10 @@ const (
 
 // An Entry is one database of a fleet: its plan in brief, and later its ending.
 type Entry struct {
-	Database string          `json:"database"`
-	Wave     string          `json:"wave"`
-	Outcome  upgrade.Outcome `json:"outcome"`
-	Summary  string          `json:"summary,omitempty"`
+	Database string      `json:"database"`
+	Wave     string      `json:"wave"`
+	Outcome  api.Outcome `json:"outcome"`
+	Summary  string      `json:"summary,omitempty"`
 
 	ARN           string `json:"arn,omitempty"`
 	Region        string `json:"region,omitempty"`
@@ -35,13 +36,13 @@ type Entry struct {
 	Version       string `json:"version,omitempty"`
 
 	// Execution names the database's own run, once it has one.
-	Execution  string           `json:"execution,omitempty"`
-	StartedAt  time.Time        `json:"startedAt,omitzero"`
-	FinishedAt time.Time        `json:"finishedAt,omitzero"`
-	Findings   upgrade.Findings `json:"findings,omitempty"`
+	Execution  string       `json:"execution,omitempty"`
+	StartedAt  time.Time    `json:"startedAt,omitzero"`
+	FinishedAt time.Time    `json:"finishedAt,omitzero"`
+	Findings   api.Findings `json:"findings,omitempty"`
 }
 
-func entryOf(db upgrade.Database, wave, target string) Entry {
+func entryOf(db database.Database, wave, target string) Entry {
 	e := Entry{Database: db.ID, Wave: wave, Outcome: NotStarted, ARN: db.ARN, Region: db.Region, Engine: db.Engine, TargetVersion: target}
 	if len(db.Members) > 0 {
 		e.FromVersion, e.Version = db.Lowest(), db.Lowest()
@@ -50,7 +51,7 @@ func entryOf(db upgrade.Database, wave, target string) Entry {
 }
 
 // Record takes in the database's plan or result.
-func (e *Entry) Record(r upgrade.Result) {
+func (e *Entry) Record(r api.Result) {
 	e.Outcome, e.Summary, e.Execution = r.Outcome, r.Brief().Summary, r.Execution
 	e.FromVersion, e.Version = cmp.Or(r.FromVersion, e.FromVersion), cmp.Or(r.Version, e.Version)
 	e.Findings = r.Findings.Fit(entryFindingsLimit)
@@ -63,6 +64,6 @@ func (e *Entry) Record(r upgrade.Result) {
 func (e Entry) Ended() bool { return e.Execution != "" && e.Outcome != Running }
 
 // IsFailure reports whether a database's outcome counts towards toleratedFailures.
-func IsFailure(o upgrade.Outcome) bool {
-	return o == upgrade.Refused || o == upgrade.Failed || o == upgrade.Unfinished
+func IsFailure(o api.Outcome) bool {
+	return o == api.Refused || o == api.Failed || o == api.Unfinished
 }

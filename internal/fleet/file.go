@@ -8,13 +8,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/datafile"
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 type File struct {
 	// Name is for lists and notifications.
 	Name string `json:"name,omitempty"`
-	upgrade.Request
+	api.Request
 	// ToleratedFailures is how many databases may fail before the fleet halts.
 	ToleratedFailures int    `json:"toleratedFailures,omitempty"`
 	Waves             []Wave `json:"waves"`
@@ -53,7 +53,7 @@ type Wave struct {
 // overrides are a wave's own fields of the request. Those that can switch a default off are
 // repeated as pointers, to tell "off" from "not said".
 type overrides struct {
-	upgrade.Request
+	api.Request
 	AllowMajor      *bool     `json:"allowMajor,omitempty"`
 	Approval        *bool     `json:"approval,omitempty"`
 	RoleARN         *string   `json:"roleArn,omitempty"`
@@ -65,8 +65,8 @@ type overrides struct {
 }
 
 var (
-	nameShape   = lazyregexp.New(`^[\pL\pN][\pL\pM\pN ._/-]{0,63}$`)
-	planIDShape = lazyregexp.New(`^f[0-9a-f]{16}$`)
+	nameShape   = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._/-]{0,63}$`)
+	planIDShape = regexp.MustCompile(`^f[0-9a-f]{16}$`)
 )
 
 // Parse reads a fleet file written as JSON or YAML.
@@ -133,7 +133,7 @@ func (w Wave) check(p *problems, at string) {
 		"%s: maxConcurrency cannot be %d: give from 1 to %d, which is as many as Step Functions' Map runs at once", at, w.Concurrency(), MaxConcurrency)
 	p.require(time.Duration(w.Bake) <= longestBake, "%s: bake cannot be %s: give at most %s", at, w.Bake, datafile.Duration(longestBake))
 	for _, name := range w.Databases {
-		_, err := upgrade.Request{Database: name, TargetVersion: "1"}.Checked()
+		_, err := api.Request{Database: name, TargetVersion: "1"}.Checked()
 		p.require(err == nil, "%s: %v", at, err)
 	}
 	for _, region := range w.Regions {
@@ -143,11 +143,11 @@ func (w Wave) check(p *problems, at string) {
 
 // IsRegion reports whether a request would take the name as a region's.
 func IsRegion(name string) bool {
-	r, err := upgrade.Request{Database: "any", TargetVersion: "1", Region: name}.Checked()
+	r, err := api.Request{Database: "any", TargetVersion: "1", Region: name}.Checked()
 	return err == nil && r.Region != ""
 }
 
-func requestProblems(r upgrade.Request) []string {
+func requestProblems(r api.Request) []string {
 	r.Database = "any"
 	if _, err := r.Checked(); err != nil {
 		return strings.Split(err.Error(), "\n")
@@ -157,8 +157,8 @@ func requestProblems(r upgrade.Request) []string {
 
 // request lays a wave's fields over the defaults. Going through JSON copies deeply, and covers every
 // field that a request has or gains.
-func (f File) request(w Wave) upgrade.Request {
-	var r upgrade.Request
+func (f File) request(w Wave) api.Request {
+	var r api.Request
 	_ = json.Unmarshal(encode(f.Request), &r)
 	_ = json.Unmarshal(encode(w.overrides), &r)
 	r.TargetVersion = cmp.Or(w.TargetVersion, f.TargetVersion)
@@ -170,7 +170,7 @@ func (f File) request(w Wave) upgrade.Request {
 }
 
 // RequestOf returns what a wave of a sound file asks for each of its databases.
-func (f File) RequestOf(wave int) upgrade.Request {
+func (f File) RequestOf(wave int) api.Request {
 	r, _ := f.request(f.Waves[wave]).Checked() // it lacks only the database
 	return r
 }
@@ -224,8 +224,8 @@ func encode(v any) []byte {
 }
 
 // Malformed reports an error of Parse as findings, one for each problem.
-func Malformed(err error) upgrade.Findings {
-	findings := upgrade.Malformed(err)
+func Malformed(err error) api.Findings {
+	findings := api.Malformed(err)
 	for i := range findings {
 		findings[i].Fix = `Correct the file. The smallest is {"targetVersion": "15.5", "waves": [{"name": "all", "databases": ["orders"]}]}.`
 	}

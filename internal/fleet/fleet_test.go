@@ -9,8 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/fleet"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -28,7 +29,7 @@ func TestAWaveOverridesOnlyWhatItSays(t *testing.T) {
 		{"name": "second", "databases": ["orders"]}]}`)
 	sent, _ := json.Marshal(file)
 	for _, f := range []fleet.File{file, parse(t, string(sent))} {
-		got, _ := json.Marshal([]upgrade.Request{f.RequestOf(0), f.RequestOf(1)})
+		got, _ := json.Marshal([]api.Request{f.RequestOf(0), f.RequestOf(1)})
 		want := `[{"database":"","targetVersion":"16","snapshot":true},` +
 			`{"database":"","targetVersion":"15","allowMajor":true,"snapshot":false,"approval":true,"approvalTimeout":"2h","alarms":["a"]}]`
 		if string(got) != want {
@@ -59,9 +60,9 @@ func TestParseRefuses(t *testing.T) {
 	}
 }
 
-func postgres(region, v string) upgrade.Database {
-	ref := upgrade.Ref{Kind: upgrade.KindInstance, ID: region + "-" + v, Region: region}
-	return upgrade.Database{Ref: ref, Engine: "postgres", Members: []upgrade.Member{{Node: upgrade.Node{Ref: ref, Version: v}, Engine: "postgres", Role: upgrade.Primary}}}
+func postgres(region, v string) database.Database {
+	ref := database.Ref{Kind: database.KindInstance, ID: region + "-" + v, Region: region}
+	return database.Database{Ref: ref, Engine: "postgres", Members: []database.Member{{Node: database.Node{Ref: ref, Version: v}, Engine: "postgres", Role: database.Primary}}}
 }
 
 // offering has an upgrade from each version to every later one.
@@ -104,7 +105,7 @@ func TestAThousandFitAndTooManyAreRefused(t *testing.T) {
 		for i := range entries {
 			id := fmt.Sprintf("%063d", i)
 			entries[i] = fleet.Entry{Database: id, Wave: "production", Region: "ap-southeast-1", ARN: "arn:" + id}
-			entries[i].Record(upgrade.Result{Execution: id, Outcome: upgrade.Failed, Findings: upgrade.Findings{upgrade.Block("broken", id, strings.Repeat("x", 900), "")}})
+			entries[i].Record(api.Result{Execution: id, Outcome: api.Failed, Findings: api.Findings{api.Block("broken", id, strings.Repeat("x", 900), "")}})
 		}
 		if run.Admit(entries, nil); run.Findings.Has(fleet.TooLarge) != (n > 1000) {
 			t.Errorf("%d databases take %d events: %v", n, run.Events(), run.Findings)

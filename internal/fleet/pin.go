@@ -4,8 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -46,7 +47,7 @@ type aim struct {
 	moves bool
 }
 
-func aimOf(db upgrade.Database, request upgrade.Request, catalogues Catalogues) (a aim, ok bool) {
+func aimOf(db database.Database, request api.Request, catalogues Catalogues) (a aim, ok bool) {
 	if plan.Unsupported(db).Blocked() {
 		return aim{}, false
 	}

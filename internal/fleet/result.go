@@ -7,18 +7,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/datafile"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A Result is the account of a fleet: its plan, where it stands, or how it ended.
 type Result struct {
-	SchemaVersion int             `json:"schemaVersion"`
-	Outcome       upgrade.Outcome `json:"outcome"`
-	Summary       string          `json:"summary"`
+	SchemaVersion int         `json:"schemaVersion"`
+	Outcome       api.Outcome `json:"outcome"`
+	Summary       string      `json:"summary"`
 	// Findings are about the fleet as a whole. Causes groups those of its databases.
-	Findings upgrade.Findings `json:"findings"`
-	Causes   []Cause          `json:"causes"`
+	Findings api.Findings `json:"findings"`
+	Causes   []Cause      `json:"causes"`
 
 	Fleet         string       `json:"fleet"`
 	TargetVersion string       `json:"targetVersion,omitempty"`
@@ -53,12 +53,12 @@ type WaveResult struct {
 
 // A Cause is the databases that share a finding, with the first one's as the example.
 type Cause struct {
-	upgrade.Finding
+	api.Finding
 	Databases []string `json:"databases"`
 }
 
 // Counts is how many databases have each outcome.
-type Counts map[upgrade.Outcome]int
+type Counts map[api.Outcome]int
 
 // Count counts entries by outcome.
 func Count(entries []Entry) Counts {
@@ -79,8 +79,8 @@ func (c Counts) Total() (n int) {
 
 func (c Counts) String() string {
 	var parts []string
-	for _, outcome := range []upgrade.Outcome{
-		upgrade.Upgraded, upgrade.Planned, upgrade.Unchanged, Running, upgrade.Unfinished, upgrade.Failed, upgrade.Refused, upgrade.Cancelled, NotStarted,
+	for _, outcome := range []api.Outcome{
+		api.Upgraded, api.Planned, api.Unchanged, Running, api.Unfinished, api.Failed, api.Refused, api.Cancelled, NotStarted,
 	} {
 		if c[outcome] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", c[outcome], strings.ReplaceAll(string(outcome), "-", " ")))
@@ -93,7 +93,7 @@ func (c Counts) String() string {
 func (r *Run) Result(entries []Entry) Result {
 	entries = r.standing(entries)
 	result := Result{
-		SchemaVersion: upgrade.SchemaVersion, Outcome: Running, Findings: append(upgrade.Findings{}, r.Findings...), Causes: causes(entries),
+		SchemaVersion: api.SchemaVersion, Outcome: Running, Findings: append(api.Findings{}, r.Findings...), Causes: causes(entries),
 		Fleet: r.File.Title(), TargetVersion: r.File.TargetVersion, Pins: append([]Pin{}, r.Memory.Pins...),
 		Counts: Count(entries), Waves: []WaveResult{}, Databases: entries,
 		Execution: r.Execution.Name, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
@@ -127,7 +127,7 @@ func (r *Run) standing(entries []Entry) []Entry {
 		if e := &entries[slot.Entry]; slot.Busy && !e.Ended() {
 			e.Outcome, e.Execution, e.StartedAt = Running, r.ChildName(slot, *e), slot.Since
 			if !r.FinishedAt.IsZero() {
-				e.Outcome, e.Summary = upgrade.Unfinished, "The fleet ended before this run was recorded, so its state is unknown."
+				e.Outcome, e.Summary = api.Unfinished, "The fleet ended before this run was recorded, so its state is unknown."
 			}
 		}
 	}
@@ -135,22 +135,22 @@ func (r *Run) standing(entries []Entry) []Entry {
 }
 
 // judge returns the first outcome that fits, as for one database: a fleet that is part done is unfinished.
-func (r *Run) judge(c Counts) upgrade.Outcome {
+func (r *Run) judge(c Counts) api.Outcome {
 	switch {
-	case !r.Stopped() && c[upgrade.Unchanged] == r.Size():
-		return upgrade.Unchanged
-	case !r.Stopped() && c[upgrade.Planned] > 0 && (r.Wave == 0 || c[upgrade.Planned]+c[upgrade.Unchanged] == r.Size()): // or only rehearsed
-		return upgrade.Planned
-	case r.Wave > 0 && c[upgrade.Upgraded] > 0 && c[upgrade.Upgraded]+c[upgrade.Unchanged] == r.Size():
-		return upgrade.Upgraded
-	case r.Wave > 0 && (c[upgrade.Upgraded]+c[upgrade.Unfinished] > 0 || r.Findings.Has(Halted)):
-		return upgrade.Unfinished
-	case r.Findings.Has(upgrade.CancelledByPerson):
-		return upgrade.Cancelled
-	case c[upgrade.Failed] > 0:
-		return upgrade.Failed
+	case !r.Stopped() && c[api.Unchanged] == r.Size():
+		return api.Unchanged
+	case !r.Stopped() && c[api.Planned] > 0 && (r.Wave == 0 || c[api.Planned]+c[api.Unchanged] == r.Size()): // or only rehearsed
+		return api.Planned
+	case r.Wave > 0 && c[api.Upgraded] > 0 && c[api.Upgraded]+c[api.Unchanged] == r.Size():
+		return api.Upgraded
+	case r.Wave > 0 && (c[api.Upgraded]+c[api.Unfinished] > 0 || r.Findings.Has(Halted)):
+		return api.Unfinished
+	case r.Findings.Has(api.CancelledByPerson):
+		return api.Cancelled
+	case c[api.Failed] > 0:
+		return api.Failed
 	default:
-		return upgrade.Refused
+		return api.Refused
 	}
 }
 
@@ -181,7 +181,7 @@ func causes(entries []Entry) []Cause {
 	for _, e := range entries {
 		var counted []int
 		for _, f := range e.Findings {
-			if f.Severity == upgrade.Info {
+			if f.Severity == api.Info {
 				continue
 			}
 			i := slices.IndexFunc(grouped, func(c Cause) bool { return c.Code == f.Code && c.Severity == f.Severity })
@@ -200,13 +200,13 @@ func causes(entries []Entry) []Cause {
 }
 
 // Overall returns the fleet as the result of one run, for the history and for notifications.
-func (r Result) Overall() upgrade.Result {
+func (r Result) Overall() api.Result {
 	findings := slices.Clone(r.Findings)
 	for _, cause := range r.Causes {
 		cause.Resource, cause.Objects, cause.ObjectsOmitted = databases(len(cause.Databases)), cause.Databases, 0
 		findings = append(findings, cause.Finding)
 	}
-	return upgrade.Result{
+	return api.Result{
 		SchemaVersion: r.SchemaVersion, Outcome: r.Outcome, Summary: r.Summary, Findings: findings, Database: r.Fleet,
 		TargetVersion: r.TargetVersion, PlanID: r.PlanID, Execution: r.Execution, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 	}

@@ -3,18 +3,19 @@ package fleet
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // A Run is one execution of a fleet, without its entries. It is kept in the store, where the lanes
 // of a wave share it, and stays small however many databases there are.
 type Run struct {
-	Execution upgrade.Execution `json:"execution"`
-	StartedAt time.Time         `json:"startedAt"`
+	Execution run.Execution `json:"execution"`
+	StartedAt time.Time     `json:"startedAt"`
 	// File is the fleet's, less its lists of databases.
 	File File   `json:"file"`
 	Key  string `json:"key,omitempty"`
@@ -36,8 +37,8 @@ type Run struct {
 	BakeUntil time.Time `json:"bakeUntil,omitzero"`
 
 	// Findings are about the fleet as a whole. After a blocker, nothing starts.
-	Findings   upgrade.Findings `json:"findings,omitempty"`
-	FinishedAt time.Time        `json:"finishedAt,omitzero"`
+	Findings   api.Findings `json:"findings,omitempty"`
+	FinishedAt time.Time    `json:"finishedAt,omitzero"`
 }
 
 // A Slot is what one lane is at work on. A wave has maxConcurrency lanes, and each takes the next
@@ -62,17 +63,17 @@ func (r *Run) Admit(entries []Entry, pins []Pin) {
 		r.File.Waves[i].Databases = nil
 	}
 	if r.Resumed = !r.Memory.Since.IsZero(); len(r.Memory.Pins) > 0 {
-		r.Findings.Add(upgrade.Note(PinsKept, r.File.Title(),
+		r.Findings.Add(api.Note(PinsKept, r.File.Title(),
 			fmt.Sprintf("A run of %s left this fleet part done, so its loose targets mean what they meant then.", r.Memory.Since.UTC().Format(time.DateOnly)),
 			"To aim at another version, write it as targetVersion."))
 	}
 	r.Memory.Pins, r.PlanID = pins, digest([]any{r.Key, selected, pins})
 	if r.File.PlanID != "" && r.File.PlanID != r.PlanID {
-		r.Findings.Add(upgrade.Block(upgrade.PlanMoved, r.File.Title(), "The databases selected, or their targets, are no longer those of the plan "+r.File.PlanID+".",
+		r.Findings.Add(api.Block(api.PlanMoved, r.File.Title(), "The databases selected, or their targets, are no longer those of the plan "+r.File.PlanID+".",
 			"Review 'stepup fleet plan' again, and use its planId."))
 	}
 	if r.Events() > eventBudget {
-		r.Findings.Add(upgrade.Block(TooLarge, r.File.Title(),
+		r.Findings.Add(api.Block(TooLarge, r.File.Title(),
 			fmt.Sprintf("%d databases in %d waves would come too near Step Functions' limit of 25,000 events an execution.", len(entries), len(r.Sizes)),
 			"Split the fleet into several files."))
 	}
@@ -113,7 +114,7 @@ func (r *Run) waveOf(e Entry) int {
 }
 
 // Request returns the request for one database.
-func (r *Run) Request(e Entry) upgrade.Request {
+func (r *Run) Request(e Entry) api.Request {
 	wave := r.waveOf(e)
 	request := r.File.RequestOf(wave)
 	// The host in a secret is one database's, and the others must not be judged by it.
@@ -124,7 +125,7 @@ func (r *Run) Request(e Entry) upgrade.Request {
 	return request
 }
 
-var notNameSafe = lazyregexp.New(`[^\w-]+`)
+var notNameSafe = regexp.MustCompile(`[^\w-]+`)
 
 // ChildName names the execution of a slot's entry. It is the same each time, so that a repeated start starts nothing.
 func (r *Run) ChildName(slot Slot, e Entry) string {
@@ -136,16 +137,16 @@ func (r *Run) Stopped() bool { return r.Findings.Blocked() }
 
 // Cancel stops the fleet on a person's word.
 func (r *Run) Cancel(by string) {
-	r.Findings.Add(upgrade.Block(upgrade.CancelledByPerson, r.File.Title(), by+" cancelled the fleet.", carryOn))
+	r.Findings.Add(api.Block(api.CancelledByPerson, r.File.Title(), by+" cancelled the fleet.", carryOn))
 }
 
 const carryOn = "Run the same file again: it carries on."
 
 // Crash stops the fleet because its execution could not go on.
-func (r *Run) Crash(crash upgrade.Crash) {
-	if crash.Error == upgrade.Aborted {
-		r.Findings.Add(upgrade.Block(upgrade.CancelledByPerson, r.File.Title(), "The fleet was stopped from outside. That stops nothing that RDS has accepted.", carryOn))
+func (r *Run) Crash(crash run.Crash) {
+	if crash.Error == run.Aborted {
+		r.Findings.Add(api.Block(api.CancelledByPerson, r.File.Title(), "The fleet was stopped from outside. That stops nothing that RDS has accepted.", carryOn))
 		return
 	}
-	r.Findings.Add(upgrade.Block(upgrade.StepCrashed, r.File.Title(), fmt.Sprintf("A step failed for good (%s): %.500s", crash.Error, crash.Cause), carryOn))
+	r.Findings.Add(api.Block(api.StepCrashed, r.File.Title(), fmt.Sprintf("A step failed for good (%s): %.500s", crash.Error, crash.Cause), carryOn))
 }

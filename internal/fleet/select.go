@@ -6,12 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A Selection is the databases of each wave, in the order in which they start.
-type Selection [][]upgrade.Database
+type Selection [][]database.Database
 
 // Reach returns the regions to list for each role; the caller's own account is the empty role.
 func (f File) Reach(home string) map[string][]string {
@@ -20,7 +21,7 @@ func (f File) Reach(home string) map[string][]string {
 		role := f.RequestOf(i).RoleARN
 		regions := slices.Concat(reach[role], f.RegionsOf(i, home))
 		for _, name := range w.Databases {
-			if ref, _ := upgrade.ParseARN(fold(name)); ref.Region != "" {
+			if ref, _ := database.ParseARN(fold(name)); ref.Region != "" {
 				regions = append(regions, ref.Region)
 			}
 		}
@@ -31,14 +32,14 @@ func (f File) Reach(home string) map[string][]string {
 }
 
 // Select finds each wave's databases among those that each role can see.
-func Select(f File, home string, seen map[string][]upgrade.Database) (Selection, upgrade.Findings) {
-	var findings upgrade.Findings
+func Select(f File, home string, seen map[string][]database.Database) (Selection, api.Findings) {
+	var findings api.Findings
 	selection, waveOf := make(Selection, len(f.Waves)), map[string]string{}
 	for i, w := range f.Waves {
 		regions, all := f.RegionsOf(i, home), seen[f.RequestOf(i).RoleARN]
 		chosen, unknown := w.listed(regions, all)
 		if len(w.Tags) > 0 {
-			chosen = slices.DeleteFunc(slices.Clone(all), func(db upgrade.Database) bool { return !w.tagged(db) || !slices.Contains(regions, db.Region) })
+			chosen = slices.DeleteFunc(slices.Clone(all), func(db database.Database) bool { return !w.tagged(db) || !slices.Contains(regions, db.Region) })
 		}
 		findings.Add(unknown...)
 		for _, db := range chosen {
@@ -46,7 +47,7 @@ func Select(f File, home string, seen map[string][]upgrade.Database) (Selection,
 			switch {
 			case w.Engine != "" && db.Engine != fold(w.Engine), earlier == w.Name:
 			case taken:
-				findings.Add(upgrade.Block(InTwoWaves, db.ID, fmt.Sprintf("%s is in the waves %s and %s.", db.ID, earlier, w.Name),
+				findings.Add(api.Block(InTwoWaves, db.ID, fmt.Sprintf("%s is in the waves %s and %s.", db.ID, earlier, w.Name),
 					"Narrow one of them by tags, engine or regions, so that each database is in one wave.", db.ARN))
 				fallthrough
 			default:
@@ -54,14 +55,14 @@ func Select(f File, home string, seen map[string][]upgrade.Database) (Selection,
 			}
 		}
 		if len(selection[i]) == 0 {
-			findings.Add(upgrade.Block(EmptyWave, w.Name, fmt.Sprintf("The wave %s selects nothing: %s.", w.Name, w.sought(regions)),
+			findings.Add(api.Block(EmptyWave, w.Name, fmt.Sprintf("The wave %s selects nothing: %s.", w.Name, w.sought(regions)),
 				"Compare it with 'stepup inventory'. Tags are case-sensitive, and are read from the cluster or the source instance."))
 		}
 	}
 	return selection, findings
 }
 
-func (w Wave) tagged(db upgrade.Database) bool {
+func (w Wave) tagged(db database.Database) bool {
 	if strings.HasPrefix(db.ID, plan.CopyPrefix) { // a rehearsal's copy may bear its original's tags
 		return false
 	}
@@ -75,9 +76,9 @@ func (w Wave) tagged(db upgrade.Database) bool {
 }
 
 // TagsOf returns the tags that a database is selected by: its primary's, and over them a global database's own.
-func TagsOf(db upgrade.Database) map[string]string {
+func TagsOf(db database.Database) map[string]string {
 	tags := map[string]string{}
-	if len(db.Members) > 0 && db.Primary().Role == upgrade.Primary {
+	if len(db.Members) > 0 && db.Primary().Role == database.Primary {
 		maps.Copy(tags, db.Primary().Tags)
 	}
 	maps.Copy(tags, db.Tags)
@@ -98,12 +99,12 @@ func (w Wave) sought(regions []string) string {
 
 // listed finds the databases that a wave names. An identifier is sought in the wave's regions; an
 // ARN brings its own, unless the wave narrows by regions.
-func (w Wave) listed(regions []string, all []upgrade.Database) (chosen []upgrade.Database, findings upgrade.Findings) {
-	roots, wholes := map[string][]upgrade.Database{}, map[string]upgrade.Database{}
+func (w Wave) listed(regions []string, all []database.Database) (chosen []database.Database, findings api.Findings) {
+	roots, wholes := map[string][]database.Database{}, map[string]database.Database{}
 	for _, db := range all {
 		arn := fold(db.ARN)
 		roots[arn] = append(roots[arn], db)
-		if slices.Contains(regions, db.Region) || db.Kind == upgrade.KindGlobal {
+		if slices.Contains(regions, db.Region) || db.Kind == database.KindGlobal {
 			roots[db.ID] = append(roots[db.ID], db)
 		}
 		for _, m := range db.Members {
@@ -123,13 +124,13 @@ func (w Wave) listed(regions []string, all []upgrade.Database) (chosen []upgrade
 				chosen = append(chosen, matches[0])
 			}
 		case len(matches) > 1:
-			findings = append(findings, upgrade.Block(upgrade.DatabaseAmbiguous, name,
+			findings = append(findings, api.Block(api.DatabaseAmbiguous, name,
 				fmt.Sprintf("%s, in the wave %s, names both %s and %s.", name, w.Name, matches[0].ARN, matches[1].ARN), "Give the ARN of the one you mean."))
 		case isMember:
-			findings = append(findings, upgrade.Block(upgrade.DatabaseIsMember, name,
+			findings = append(findings, api.Block(api.DatabaseIsMember, name,
 				fmt.Sprintf("%s, in the wave %s, is a member of %s, and members are upgraded together.", name, w.Name, whole.ID), "Name the whole: "+whole.ARN+"."))
 		default:
-			findings = append(findings, upgrade.Block(upgrade.DatabaseNotFound, name,
+			findings = append(findings, api.Block(api.DatabaseNotFound, name,
 				fmt.Sprintf("The wave %s lists %s, and there is no such database in %s.", w.Name, name, strings.Join(regions, ", ")),
 				"Check the identifier, and the wave's regions and roleArn."))
 		}

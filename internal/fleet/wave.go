@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // StartWave opens a wave's lanes.
@@ -35,13 +35,13 @@ func (r *Run) Advance(lane, turn int, ended Entry, now time.Time) {
 
 func (r *Run) count(e Entry, now time.Time) {
 	switch {
-	case e.Outcome == upgrade.Upgraded:
+	case e.Outcome == api.Upgraded:
 		r.ChangedAt = now
-	case e.Outcome == upgrade.Cancelled && !r.Stopped(): // a "no" in staging must not let production go
-		r.Findings.Add(upgrade.Block(upgrade.CancelledByPerson, e.Database, "The run of "+e.Database+" was cancelled, which stops the fleet.", carryOn))
+	case e.Outcome == api.Cancelled && !r.Stopped(): // a "no" in staging must not let production go
+		r.Findings.Add(api.Block(api.CancelledByPerson, e.Database, "The run of "+e.Database+" was cancelled, which stops the fleet.", carryOn))
 	case IsFailure(e.Outcome):
 		if r.Failures++; r.Failures == r.File.ToleratedFailures+1 && !r.Stopped() {
-			r.Findings.Add(upgrade.Block(Halted, e.Database,
+			r.Findings.Add(api.Block(Halted, e.Database,
 				fmt.Sprintf("%s ended %s in the wave %s, and toleratedFailures is %d.", e.Database, e.Outcome, e.Wave, r.File.ToleratedFailures),
 				"Clear the cause, and run the same file again: it carries on."))
 		}
@@ -52,7 +52,7 @@ func (r *Run) count(e Entry, now time.Time) {
 // wave that changed nothing has nothing to bake, unless an earlier run changed it and stopped short.
 func (r *Run) EndWave(now time.Time) {
 	if _, end := r.WaveBounds(); !r.Stopped() && (r.Next < end || slices.ContainsFunc(r.Lanes, func(s Slot) bool { return s.Busy })) {
-		r.Findings.Add(upgrade.Block(upgrade.StepCrashed, r.File.Title(),
+		r.Findings.Add(api.Block(api.StepCrashed, r.File.Title(),
 			"The wave "+r.File.Waves[r.Wave-1].Name+" lost track of a database: the step NextDatabase failed for good.", carryOn))
 	}
 	owed := !r.ChangedAt.IsZero() || r.Resumed && r.Memory.Baked < r.Wave
@@ -78,10 +78,10 @@ func (r *Run) BakeSeconds(now time.Time) int {
 }
 
 // CheckAlarms stops the fleet unless every alarm is OK after the wave in hand.
-func (r *Run) CheckAlarms(alarms []upgrade.Alarm) {
+func (r *Run) CheckAlarms(alarms []api.Alarm) {
 	for _, alarm := range alarms {
 		if alarm.State != "OK" {
-			r.Findings.Add(upgrade.Block(upgrade.AlarmNotOK, alarm.Name,
+			r.Findings.Add(api.Block(api.AlarmNotOK, alarm.Name,
 				fmt.Sprintf("The alarm %s is %s after the wave %s.", alarm.Name, alarm.State, r.File.Waves[r.Wave-1].Name),
 				"Check whether the upgrade is the cause. When the alarm has cleared, run the same file again: it carries on.", alarm.Name))
 		}
@@ -90,8 +90,8 @@ func (r *Run) CheckAlarms(alarms []upgrade.Alarm) {
 
 // CheckPlans refuses the plan of a fleet that would halt. A run goes as far as it can.
 func (r *Run) CheckPlans(entries []Entry) {
-	if blocked := Count(entries)[upgrade.Refused]; blocked > r.File.ToleratedFailures {
-		r.Findings.Add(upgrade.Block(Halted, r.File.Title(),
+	if blocked := Count(entries)[api.Refused]; blocked > r.File.ToleratedFailures {
+		r.Findings.Add(api.Block(Halted, r.File.Title(),
 			fmt.Sprintf("%s would be refused, and toleratedFailures is %d, so a run would halt there.", databases(blocked), r.File.ToleratedFailures),
 			"Clear their blockers, leave them out of the waves, or raise toleratedFailures."))
 	}

@@ -13,8 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/inspect"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // An Inspector is a steps.Inspector.
@@ -28,7 +29,7 @@ type login struct {
 	Port     json.Number `json:"port"`
 }
 
-func (i Inspector) server(ctx context.Context, sql upgrade.SQL, primary upgrade.Member) (inspect.Server, error) {
+func (i Inspector) server(ctx context.Context, sql api.SQL, primary database.Member) (inspect.Server, error) {
 	secret, _ := arn.Parse(sql.SecretARN) // the request has been checked
 	api := secretsmanager.NewFromConfig(i.Config, func(o *secretsmanager.Options) { o.Region = secret.Region })
 	out, err := api.GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{SecretId: &sql.SecretARN})
@@ -48,7 +49,7 @@ func (i Inspector) server(ctx context.Context, sql upgrade.SQL, primary upgrade.
 }
 
 // Check returns what stands in the way of the upgrade.
-func (i Inspector) Check(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, to string) (upgrade.Findings, error) {
+func (i Inspector) Check(ctx context.Context, sql api.SQL, primary database.Member, to string) (api.Findings, error) {
 	server, err := i.server(ctx, sql, primary)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,7 @@ func (i Inspector) Check(ctx context.Context, sql upgrade.SQL, primary upgrade.M
 }
 
 // Analyze takes one slice of ANALYZE.
-func (i Inspector) Analyze(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, stored json.RawMessage) (json.RawMessage, upgrade.Findings, error) {
+func (i Inspector) Analyze(ctx context.Context, sql api.SQL, primary database.Member, stored json.RawMessage) (json.RawMessage, api.Findings, error) {
 	var cursor inspect.Cursor
 	if stored != nil {
 		if err := json.Unmarshal(stored, &cursor); err != nil {

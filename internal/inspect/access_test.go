@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/inspect"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/test/servertest"
 )
 
 func TestWhatCannotBeReadIsAWarning(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/inspect"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
+	"github.com/stepup-rds/stepup/test/servertest"
 )
 
 // addTables makes tables with a key, a default and a constraint. One in 1,000 blocks the upgrade.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
 	"github.com/stepup-rds/stepup/internal/simulator/live/server"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/test/servertest"
 )
 
 func TestPostgresCheckAgreesWithPgUpgrade(t *testing.T) {
@@ -108,7 +108,7 @@ func (c testCase) compare(t *testing.T, s subject) {
 	must(t, s.run(c.script))
 	findings, blockers := c.check(t, s)
 	for _, code := range slices.Concat(c.notes("warns"), c.notes("RDS only"), c.notes("also")) {
-		if !findings.Has(upgrade.Code(code)) {
+		if !findings.Has(api.Code(code)) {
 			t.Errorf("%s is missing from %+v", code, findings)
 		}
 	}
@@ -141,17 +141,17 @@ func (c testCase) compare(t *testing.T, s subject) {
 }
 
 // check returns all findings, and the blockers that the real upgrade should share.
-func (c testCase) check(t *testing.T, s subject) (all, blockers upgrade.Findings) {
+func (c testCase) check(t *testing.T, s subject) (all, blockers api.Findings) {
 	all, err := inspect.Check(t.Context(), s.server, c.to.Major)
 	must(t, err)
 	if all.Has("not-inspected") {
 		t.Errorf("the master user could not check everything: %+v", all)
 	}
-	return all, slices.DeleteFunc(all.Blockers(), func(f upgrade.Finding) bool { return slices.Contains(c.notes("RDS only"), string(f.Code)) })
+	return all, slices.DeleteFunc(all.Blockers(), func(f api.Finding) bool { return slices.Contains(c.notes("RDS only"), string(f.Code)) })
 }
 
 // compareCauses holds the blockers against what diagnose makes of the failed upgrade's logs.
-func (c testCase) compareCauses(t *testing.T, blockers upgrade.Findings, outcome server.Outcome) {
+func (c testCase) compareCauses(t *testing.T, blockers api.Findings, outcome server.Outcome) {
 	var diagnosis diagnose.Diagnosis
 	for name, text := range outcome.Logs {
 		if err := diagnosis.ReadLog(name, strings.NewReader(text)); err != nil && !diagnose.Declined(err) {
@@ -165,7 +165,7 @@ func (c testCase) compareCauses(t *testing.T, blockers upgrade.Findings, outcome
 		}
 	}
 	for _, cause := range causes {
-		i := slices.IndexFunc(blockers, func(b upgrade.Finding) bool { return b.Code == cause.Code })
+		i := slices.IndexFunc(blockers, func(b api.Finding) bool { return b.Code == cause.Code })
 		if i < 0 {
 			t.Errorf("diagnose gave %+v, and check %+v", cause, blockers)
 			continue
@@ -183,7 +183,7 @@ func (c testCase) compareCauses(t *testing.T, blockers upgrade.Findings, outcome
 }
 
 // fix returns the case's own, or else the printed SQL if every blocker has some.
-func (c testCase) fix(blockers upgrade.Findings) string {
+func (c testCase) fix(blockers api.Findings) string {
 	statements := c.notes("fix")
 	if statements != nil {
 		return strings.Join(statements, "\n")

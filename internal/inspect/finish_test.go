@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/inspect"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
 	"github.com/stepup-rds/stepup/internal/simulator/live/server"
+	"github.com/stepup-rds/stepup/test/servertest"
 )
 
 // expect fails unless a condition holds in a database.

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
 	"github.com/stepup-rds/stepup/internal/inspect/mysql"
 	"github.com/stepup-rds/stepup/internal/inspect/postgres"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 type (
@@ -25,7 +25,7 @@ var ErrTarget = catalog.ErrTarget
 
 // Check returns what stands in the way of an upgrade to a major or a full version. It changes
 // nothing. What it may not read is a warning; an error means that the server could not be asked.
-func Check(ctx context.Context, s Server, to string) (upgrade.Findings, error) {
+func Check(ctx context.Context, s Server, to string) (api.Findings, error) {
 	if s.IsPostgres() {
 		return s.attribute(postgres.Check(ctx, s.postgres, to))
 	}
@@ -44,7 +44,7 @@ func Analyze(ctx context.Context, s Server, from Cursor, report func(Progress)) 
 }
 
 // OutdatedExtensions warns of the extensions, in every database, that have a newer version.
-func OutdatedExtensions(ctx context.Context, s Server) (upgrade.Findings, error) {
+func OutdatedExtensions(ctx context.Context, s Server) (api.Findings, error) {
 	if !s.IsPostgres() {
 		return nil, nil
 	}
@@ -52,7 +52,7 @@ func OutdatedExtensions(ctx context.Context, s Server) (upgrade.Findings, error)
 }
 
 // UpdateExtensions updates those extensions. It notes which it updated, and warns of the rest.
-func UpdateExtensions(ctx context.Context, s Server) (upgrade.Findings, error) {
+func UpdateExtensions(ctx context.Context, s Server) (api.Findings, error) {
 	if !s.IsPostgres() {
 		return nil, nil
 	}
@@ -60,7 +60,7 @@ func UpdateExtensions(ctx context.Context, s Server) (upgrade.Findings, error) {
 }
 
 // attribute names the server in an engine's findings or its error.
-func (s Server) attribute(findings upgrade.Findings, err error) (upgrade.Findings, error) {
+func (s Server) attribute(findings api.Findings, err error) (api.Findings, error) {
 	for i := range findings {
 		findings[i].Resource = s.Address()
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -87,9 +87,9 @@ func NewServer(engine, host string, port int, user, password string) (Server, er
 }
 
 var (
-	urlScheme   = lazyregexp.New(`^([a-z][a-z0-9+]*)://`)
-	keywordForm = lazyregexp.New(`^\s*(\w+\s*=|$)`)
-	driverForm  = lazyregexp.New(`(^|@)((tcp|unix)(\(.*\))?)?/`)
+	urlScheme   = regexp.MustCompile(`^([a-z][a-z0-9+]*)://`)
+	keywordForm = regexp.MustCompile(`^\s*(\w+\s*=|$)`)
+	driverForm  = regexp.MustCompile(`(^|@)((tcp|unix)(\(.*\))?)?/`)
 
 	errDSNForm = errors.New("the DSN is not understood: write postgres://USER@HOST:PORT/DATABASE, 'host=HOST user=USER' " +
 		"or mysql://USER@HOST:PORT, and percent-encode any punctuation in a URL's password")

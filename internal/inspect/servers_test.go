@@ -7,10 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/inspect"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
 	"github.com/stepup-rds/stepup/internal/simulator/live/server"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/test/servertest"
 )
 
 // password is the master user's.
@@ -91,7 +91,7 @@ func startWithMaster(tb testing.TB, instance *server.Instance, options ...string
 	return instance
 }
 
-func objectsOf(findings upgrade.Findings) []string {
+func objectsOf(findings api.Findings) []string {
 	var objects []string
 	for _, f := range findings {
 		objects = append(objects, f.Objects...)

@@ -11,19 +11,19 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/inside"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
 	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/test/servertest"
 )
 
 const secretARN = "arn:aws:secretsmanager:us-east-1:123456789012:secret:app-AbCdEf"
 
 // upgradeWithSQL runs a major on a simulated instance, whose secret leads to a real server on a port.
 // It fails the test if the password is in any state of the execution, or in its ending.
-func upgradeWithSQL(t *testing.T, engine, from, to string, port int, password string) (upgrade.Result, *simulator.RDS) {
+func upgradeWithSQL(t *testing.T, engine, from, to string, port int, password string) (api.Result, *simulator.RDS) {
 	t.Helper()
 	secrets := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var asked struct{ SecretID string }
@@ -51,10 +51,10 @@ func upgradeWithSQL(t *testing.T, engine, from, to string, port int, password st
 	return ending.Result, world.RDS
 }
 
-func expectRefusal(t *testing.T, result upgrade.Result, rds *simulator.RDS, object string) {
+func expectRefusal(t *testing.T, result api.Result, rds *simulator.RDS, object string) {
 	t.Helper()
 	wrote := slices.ContainsFunc(rds.Calls(), func(call simulator.Call) bool { return call.Write })
-	if blocked := objectsOf(result.Findings.Blockers()); result.Outcome != upgrade.Refused || wrote || !slices.Equal(blocked, []string{object}) {
+	if blocked := objectsOf(result.Findings.Blockers()); result.Outcome != api.Refused || wrote || !slices.Equal(blocked, []string{object}) {
 		t.Errorf("got %s for %q, and a write to RDS: %t", result.Outcome, blocked, wrote)
 	}
 }
@@ -64,7 +64,7 @@ func TestTheWorkflowLooksInsidePostgres(t *testing.T) {
 	cluster := newCluster(t, version(t, servertest.Postgres(), "13"))
 	must(t, cluster.Start(t.Context()))
 	must(t, cluster.Run(t.Context(), "CREATE ROLE master LOGIN PASSWORD '"+password+"';"+shops+"CREATE TABLE hooks (f regproc);"))
-	run := func(password string) (upgrade.Result, *simulator.RDS) {
+	run := func(password string) (api.Result, *simulator.RDS) {
 		return upgradeWithSQL(t, "postgres", "13.20", "16", cluster.Port, password)
 	}
 
@@ -72,14 +72,14 @@ func TestTheWorkflowLooksInsidePostgres(t *testing.T) {
 	expectRefusal(t, result, rds, "public.hooks.f")
 
 	result, _ = run("mistaken-word")
-	if result.Outcome != upgrade.Upgraded || !result.Findings.Has(upgrade.CheckSkipped) || !result.Findings.Has(upgrade.AnalyzeIncomplete) {
+	if result.Outcome != api.Upgraded || !result.Findings.Has(api.CheckSkipped) || !result.Findings.Has(api.AnalyzeIncomplete) {
 		t.Errorf("with a wrong password: %s %+v", result.Outcome, result.Findings)
 	}
 	expect(t, cluster, "a", fullStatistics+" = 0")
 
 	must(t, cluster.Run(t.Context(), "\\connect \"b b\"\nDROP TABLE hooks"))
 	result, _ = run(password)
-	if result.Outcome != upgrade.Upgraded || result.Findings.Has(upgrade.CheckSkipped) || result.Findings.Has(upgrade.AnalyzeIncomplete) {
+	if result.Outcome != api.Upgraded || result.Findings.Has(api.CheckSkipped) || result.Findings.Has(api.AnalyzeIncomplete) {
 		t.Errorf("after the fix: %s %+v", result.Outcome, result.Findings)
 	}
 	expect(t, cluster, "a", fullStatistics+" = 20")

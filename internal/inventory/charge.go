@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // A Rate is the price of Extended Support in its first two years, in dollars a vCPU-hour.
@@ -44,7 +44,7 @@ type Charge struct {
 }
 
 // estimate sets the charge of a database whose end of support is known, and notes what it leaves out.
-func (f Facts) estimate(d *Database, db upgrade.Database, rate Rate, now time.Time) {
+func (f Facts) estimate(d *Database, db database.Database, rate Rate, now time.Time) {
 	if d.ExtendedSupportEnds.IsZero() {
 		d.Notes = append(d.Notes, "RDS lists no Extended Support for this version.")
 		return
@@ -73,14 +73,14 @@ func (f Facts) estimate(d *Database, db upgrade.Database, rate Rate, now time.Ti
 }
 
 // billed returns a member's instances, a Multi-AZ one twice.
-func (f Facts) billed(m upgrade.Member) []upgrade.Node {
+func (f Facts) billed(m database.Member) []database.Node {
 	switch {
-	case m.Kind == upgrade.KindCluster:
+	case m.Kind == database.KindCluster:
 		return m.Nodes()[1:]
 	case f.Standbys[m.ARN]:
-		return []upgrade.Node{m.Node, m.Node}
+		return []database.Node{m.Node, m.Node}
 	default:
-		return []upgrade.Node{m.Node}
+		return []database.Node{m.Node}
 	}
 }
 

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -45,12 +46,12 @@ func (u Unread) String() string {
 
 // A Database is one whole: a global database, a cluster, or an instance with its replicas.
 type Database struct {
-	Database string       `json:"database"`
-	ARN      string       `json:"arn"`
-	Account  string       `json:"account"`
-	Region   string       `json:"region"`
-	Kind     upgrade.Kind `json:"kind"`
-	Engine   string       `json:"engine"`
+	Database string        `json:"database"`
+	ARN      string        `json:"arn"`
+	Account  string        `json:"account"`
+	Region   string        `json:"region"`
+	Kind     database.Kind `json:"kind"`
+	Engine   string        `json:"engine"`
 	// Version is the lowest among the members.
 	Version string   `json:"version"`
 	Major   string   `json:"major"`
@@ -72,11 +73,11 @@ type Database struct {
 
 // A Member is a cluster or a lone instance.
 type Member struct {
-	ID      string       `json:"id"`
-	Region  string       `json:"region"`
-	Role    upgrade.Role `json:"role"`
-	Version string       `json:"version"`
-	Status  string       `json:"status"`
+	ID      string        `json:"id"`
+	Region  string        `json:"region"`
+	Role    database.Role `json:"role"`
+	Version string        `json:"version"`
+	Status  string        `json:"status"`
 }
 
 // A Date is a day in UTC.
@@ -100,10 +101,10 @@ func (d Date) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
 // Facts are what has been read of one account.
 type Facts struct {
-	rdsclient.Census
+	rds.Census
 	Catalogues fleet.Catalogues
 	// Lifecycles are by engine and then by major.
-	Lifecycles map[string]map[string]rdsclient.Lifecycle
+	Lifecycles map[string]map[string]rds.Lifecycle
 }
 
 // Describe lists an account's databases.
@@ -133,15 +134,15 @@ func (f Facts) Describe(rate Rate, now time.Time) []Database {
 }
 
 // lifecycle goes by the catalogue's name for the major where that finds one: Aurora MySQL's has two.
-func (f Facts) lifecycle(db upgrade.Database) rdsclient.Lifecycle {
+func (f Facts) lifecycle(db database.Database) rds.Lifecycle {
 	live := db.Lowest()
 	return cmp.Or(f.Lifecycles[db.Engine][f.Catalogues[db.Engine][db.Members[0].Region][live].Major], f.Lifecycles[db.Engine][version.Major(db.Engine, live)])
 }
 
 // targets finds its versions as a plan would, so that each can be given to a request as it stands.
-func (f Facts) targets(db upgrade.Database) (newestMinor, nextMajor string) {
+func (f Facts) targets(db database.Database) (newestMinor, nextMajor string) {
 	reach := func(target string) string {
-		route, findings := plan.Route(plan.Facts{Request: upgrade.Request{TargetVersion: target}, Database: db, Catalogues: f.Catalogues[db.Engine]})
+		route, findings := plan.Route(plan.Facts{Request: api.Request{TargetVersion: target}, Database: db, Catalogues: f.Catalogues[db.Engine]})
 		if findings.Blocked() {
 			return ""
 		}
@@ -156,7 +157,7 @@ func (f Facts) targets(db upgrade.Database) (newestMinor, nextMajor string) {
 	return reach(version.LatestMinor), nextMajor
 }
 
-func queued(db upgrade.Database) []string {
+func queued(db database.Database) []string {
 	changes := []string{}
 	for _, m := range db.Members {
 		for _, n := range m.Nodes() {

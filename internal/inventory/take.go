@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -23,7 +23,7 @@ type Scope struct {
 }
 
 // Take reads the accounts side by side. Its calls go by regions and engines, not by databases.
-func Take(ctx context.Context, rds *rdsclient.Client, scope Scope, rate Rate, now time.Time) Report {
+func Take(ctx context.Context, rds *rds.Client, scope Scope, rate Rate, now time.Time) Report {
 	readers := make([]reader, len(scope.Roles))
 	var reading sync.WaitGroup
 	for i, role := range scope.Roles {
@@ -33,7 +33,7 @@ func Take(ctx context.Context, rds *rdsclient.Client, scope Scope, rate Rate, no
 	reading.Wait()
 
 	report := Report{
-		SchemaVersion: upgrade.SchemaVersion, GeneratedAt: now.UTC().Truncate(time.Second), Regions: scope.Regions,
+		SchemaVersion: api.SchemaVersion, GeneratedAt: now.UTC().Truncate(time.Second), Regions: scope.Regions,
 		Databases: []Database{}, Unread: []Unread{}, Rate: rate, Assumptions: rate.Assumptions(),
 	}
 	listed := map[string]bool{} // two roles may lead to one account
@@ -54,7 +54,7 @@ const Databases = "the databases"
 
 // A reader gathers one account's facts.
 type reader struct {
-	rds  *rdsclient.Client
+	rds  *rds.Client
 	role string
 
 	mu     sync.Mutex // guards the rest
@@ -63,7 +63,7 @@ type reader struct {
 }
 
 func (r *reader) read(ctx context.Context, regions []string) {
-	r.facts = Facts{Census: r.rds.Census(ctx, regions), Catalogues: fleet.Catalogues{}, Lifecycles: map[string]map[string]rdsclient.Lifecycle{}}
+	r.facts = Facts{Census: r.rds.Census(ctx, regions), Catalogues: fleet.Catalogues{}, Lifecycles: map[string]map[string]rds.Lifecycle{}}
 	for region, err := range r.facts.Unread {
 		r.keep(region, Databases, err, nil)
 	}
@@ -102,7 +102,7 @@ func (r *reader) keep(region, what string, err error, store func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err != nil {
-		r.unread = append(r.unread, Unread{r.role, region, what, rdsclient.Explain(err)})
+		r.unread = append(r.unread, Unread{r.role, region, what, rds.Explain(err)})
 	} else {
 		store()
 	}

@@ -6,11 +6,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/statemachine"
 )
 
@@ -90,7 +90,7 @@ func (r FleetRunner) child(ctx context.Context, _, name string, input []byte) (a
 
 // NewFleetName returns an execution name that tells a person which fleet it is, and that no other run has.
 func NewFleetName(file fleet.File, now time.Time) string {
-	return NewName(upgrade.Request{Database: file.Title(), TargetVersion: file.TargetVersion}, now)
+	return NewName(api.Request{Database: file.Title(), TargetVersion: file.TargetVersion}, now)
 }
 
 // Fleet returns a runner of fleets in this world.

@@ -10,12 +10,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/inside"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/local/asl"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/statemachine"
 )
 
@@ -41,7 +42,7 @@ type Runner struct {
 // An Ending is a closed execution with its result.
 type Ending struct {
 	asl.Ending
-	Result upgrade.Result
+	Result api.Result
 }
 
 // Run carries out one execution. One that is aborted through ctx, or that Step Functions itself would
@@ -69,15 +70,15 @@ func (r Runner) Run(ctx context.Context, name string, input []byte) (Ending, err
 		},
 	})
 	if reported == nil {
-		crash := upgrade.Crash{Error: ending.Error, Cause: ending.Cause}
+		crash := run.Crash{Error: ending.Error, Cause: ending.Cause}
 		if err != nil {
-			crash = upgrade.Crash{Error: upgrade.Aborted}
+			crash = run.Crash{Error: run.Aborted}
 		}
 		if reported, err = r.reportCrash(ctx, state, crash); err != nil {
 			return Ending{Ending: ending}, err
 		}
 	}
-	var report upgrade.Ending
+	var report api.Ending
 	err = json.Unmarshal(reported, &report)
 	return Ending{Ending: ending, Result: report.Result}, err
 }
@@ -98,8 +99,8 @@ func (r Runner) await(ctx context.Context, token string, timeout time.Duration) 
 	return nil, nil
 }
 
-func (r Runner) reportCrash(ctx context.Context, state []byte, crash upgrade.Crash) ([]byte, error) {
-	var s upgrade.State
+func (r Runner) reportCrash(ctx context.Context, state []byte, crash run.Crash) ([]byte, error) {
+	var s run.State
 	if err := json.Unmarshal(state, &s); err != nil {
 		return nil, fmt.Errorf("the execution ended before its first step: %s %s", crash.Error, crash.Cause)
 	}
@@ -114,12 +115,12 @@ func (r Runner) reportCrash(ctx context.Context, state []byte, crash upgrade.Cra
 }
 
 // NewName returns an execution name that tells a person which run it is, and that no other run has.
-func NewName(request upgrade.Request, now time.Time) string {
+func NewName(request api.Request, now time.Time) string {
 	return fmt.Sprintf("%s-%s-%.6s", request.Label(), now.UTC().Format("20060102-150405"), rand.Text())
 }
 
 // NewRunner wires a workflow that tells nobody and logs nothing: whoever runs it is watching.
-func NewRunner(rds *rdsclient.Client, table store.Table, clock asl.Clock) (Runner, *steps.Workflow) {
+func NewRunner(rds *rds.Client, table store.Table, clock asl.Clock) (Runner, *steps.Workflow) {
 	workflow := &steps.Workflow{
 		RDS: rds, Inspector: inside.Inspector{Config: rds.Config()}, Store: &store.Store{Table: table, Now: clock.Now}, Notifier: nobody{}, Now: clock.Now, Log: slog.New(slog.DiscardHandler),
 	}
@@ -128,5 +129,5 @@ func NewRunner(rds *rdsclient.Client, table store.Table, clock asl.Clock) (Runne
 
 type nobody struct{}
 
-func (nobody) Ended(context.Context, upgrade.Result) error                     { return nil }
-func (nobody) ApprovalWanted(context.Context, upgrade.Result, time.Time) error { return nil }
+func (nobody) Ended(context.Context, api.Result) error                     { return nil }
+func (nobody) ApprovalWanted(context.Context, api.Result, time.Time) error { return nil }

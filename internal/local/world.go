@@ -9,11 +9,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
-	"github.com/stepup-rds/stepup/internal/asl"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/store"
 )
 
 // A World is the workflow wired to a simulated RDS in this process. It reads nothing of the caller's
@@ -47,9 +47,9 @@ func StartWorld(ctx context.Context, scenario simulator.Scenario, servers simula
 	return newWorld(scenario, rds, clock), nil
 }
 
-func newWorld(scenario simulator.Scenario, rds *simulator.RDS, clock asl.Clock) *World {
-	runner, workflow := NewRunner(rdsclient.New(SimulatedConfig(scenario, rds)), new(store.Memory), clock)
-	return &World{Runner: runner, RDS: rds, Workflow: workflow}
+func newWorld(scenario simulator.Scenario, account *simulator.RDS, clock asl.Clock) *World {
+	runner, workflow := NewRunner(rds.New(SimulatedConfig(scenario, account)), new(store.Memory), clock)
+	return &World{Runner: runner, RDS: account, Workflow: workflow}
 }
 
 // SimulatedConfig returns an SDK configuration whose calls go to transport, with made-up keys and no back-off.
@@ -59,7 +59,7 @@ func SimulatedConfig(scenario simulator.Scenario, transport aws.HTTPClient) aws.
 		Credentials:  credentials.NewStaticCredentialsProvider("test", "test", ""),
 		BaseEndpoint: aws.String("http://127.0.0.1"),
 		HTTPClient:   transport,
-		Retryer:      func() aws.Retryer { return rdsclient.Retryer(0) },
+		Retryer:      func() aws.Retryer { return rds.Retryer(0) },
 	}
 }
 

@@ -5,7 +5,8 @@ package plan
 import (
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -13,26 +14,26 @@ import (
 // read; whoever gathered the facts reports that, and the check that needs it says nothing.
 type Facts struct {
 	Now      time.Time
-	Request  upgrade.Request
-	Database upgrade.Database
+	Request  api.Request
+	Database database.Database
 
 	// Catalogues holds each region's versions of the engine.
 	Catalogues map[string]version.Catalogue
 	// Settings holds the user's own values in each custom group in use.
-	Settings map[upgrade.Group]Settings
-	// Ledgers holds the groups that earlier runs created for this database.
-	Ledgers      []Ledger
-	Maintenance  []Maintenance
-	Integrations []string
+	Settings map[database.Group]Settings
+	// CarriedGroups holds the groups that earlier runs created for this database.
+	CarriedGroups []CarriedGroup
+	Maintenance   []Maintenance
+	Integrations  []string
 
 	// The rest depends on the route.
 
 	// Classes holds the instance classes that can be ordered.
 	Classes map[Place][]string
-	// Offers holds what each family of groups accepts.
-	Offers map[Family]Offer
+	// Rules holds what each family of groups accepts.
+	Rules map[Family]FamilyRules
 	// Families holds the family of each group that the request names; "" if there is no such group.
-	Families map[upgrade.Group]string
+	Families map[database.Group]string
 	// Quotas holds each region's quotas by RDS's names for them.
 	Quotas map[string]map[string]Quota
 	// FreeGiB holds each instance's free storage, by ARN.
@@ -46,7 +47,7 @@ type Place struct{ Region, Version string }
 
 // A Family is a generation of groups. For option groups its Name is the major version.
 type Family struct {
-	Kind         upgrade.GroupKind
+	Kind         database.GroupKind
 	Region, Name string
 }
 
@@ -65,8 +66,8 @@ type Setting struct {
 	Nested         Settings
 }
 
-// An Offer is what a family accepts, by the name of the parameter or option.
-type Offer map[string]Rule
+// FamilyRules are what a family accepts, by the name of the parameter or option.
+type FamilyRules map[string]Rule
 
 // A Rule is RDS's description of one parameter or option.
 type Rule struct {
@@ -75,12 +76,12 @@ type Rule struct {
 	Modifiable bool
 	// Versions and Nested describe an option's releases and its own settings.
 	Versions []string
-	Nested   Offer
+	Nested   FamilyRules
 }
 
-// A Ledger is a group that stepup created, with its tags.
-type Ledger struct {
-	Group  upgrade.Group
+// A CarriedGroup is a group that stepup created, with its tags.
+type CarriedGroup struct {
+	Group  database.Group
 	ARN    string
 	Family string
 	Tags   map[string]string
@@ -96,7 +97,7 @@ type Maintenance struct {
 type Quota struct{ Used, Max int64 }
 
 // value returns what the user has set a parameter to in any group of the member.
-func (f Facts) value(m upgrade.Member, name string) (value string, in upgrade.Group, ok bool) {
+func (f Facts) value(m database.Member, name string) (value string, in database.Group, ok bool) {
 	for _, a := range m.Attachments() {
 		for _, s := range f.Settings[a.Group] {
 			if s.Name == name {
@@ -104,8 +105,8 @@ func (f Facts) value(m upgrade.Member, name string) (value string, in upgrade.Gr
 			}
 		}
 	}
-	return "", upgrade.Group{}, false
+	return "", database.Group{}, false
 }
 
 // release returns what the member's region says of a version.
-func (f Facts) release(m upgrade.Member, v string) version.Release { return f.Catalogues[m.Region][v] }
+func (f Facts) release(m database.Member, v string) version.Release { return f.Catalogues[m.Region][v] }

@@ -2,11 +2,12 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -15,9 +16,9 @@ const Prefix = "stepup-"
 
 // A holding is a node's group at some point of the route, with the user's settings in it.
 type holding struct {
-	upgrade.Attachment
+	database.Attachment
 	// origin is the group that the settings were in when the plan was made.
-	origin   upgrade.Group
+	origin   database.Group
 	family   string
 	settings Settings
 }
@@ -45,20 +46,20 @@ func (d *draft) planGroups() {
 	for _, debt := range owed {
 		m, _ := d.Database.Member(debt.Member)
 		if len(d.Hops) > 0 && d.Hops[0].Major && d.Hops[0].Family == d.release(m, m.Version).Family {
-			d.Hops[0].Groups = slices.DeleteFunc(d.Hops[0].Groups, func(a upgrade.Attachment) bool { return sameSlot(a, debt) })
+			d.Hops[0].Groups = slices.DeleteFunc(d.Hops[0].Groups, func(a database.Attachment) bool { return sameSlot(a, debt) })
 			d.Hops[0].Groups = append(d.Hops[0].Groups, debt)
 		} else {
 			d.Owed = append(d.Owed, debt)
 		}
 	}
 	if names := namedGroups(d.Request); lastMajor < 0 && len(d.Hops) > 0 && len(owed) == 0 && len(names) > 0 {
-		d.findings.Add(upgrade.Warn(upgrade.GroupUnused, d.Database.ID,
+		d.findings.Add(api.Warn(api.GroupUnused, d.Database.ID,
 			"The request names groups for a major upgrade, and this route has none, so every member keeps the groups it has.",
 			"Leave the groups out of the request.", names...))
 	}
 }
 
-func lastMajor(hops []upgrade.Hop) int {
+func lastMajor(hops []Hop) int {
 	for i, hop := range slices.Backward(hops) {
 		if hop.Major {
 			return i
@@ -68,10 +69,10 @@ func lastMajor(hops []upgrade.Hop) int {
 }
 
 // holdings returns the groups that the member has, or is owed.
-func (d *draft) holdings(m upgrade.Member, owed []upgrade.Attachment) []holding {
+func (d *draft) holdings(m database.Member, owed []database.Attachment) []holding {
 	var held []holding
 	for _, a := range m.Attachments() {
-		if i := slices.IndexFunc(owed, func(debt upgrade.Attachment) bool { return sameSlot(a, debt) }); i >= 0 {
+		if i := slices.IndexFunc(owed, func(debt database.Attachment) bool { return sameSlot(a, debt) }); i >= 0 {
 			a.Group = owed[i].Group
 		}
 		held = append(held, holding{Attachment: a, origin: a.Group, family: FamilyOf(a.Group.Kind, d.release(m, m.Lowest())), settings: d.Settings[a.Group]})
@@ -82,14 +83,14 @@ func (d *draft) holdings(m upgrade.Member, owed []upgrade.Attachment) []holding 
 // carryAll moves one member's holdings across a major, and returns the attachments that this takes.
 // Default groups move by themselves, except where the one instance group that an Aurora major
 // takes would replace them.
-func (d *draft) carryAll(held []holding, hop upgrade.Hop, last bool) []upgrade.Attachment {
+func (d *draft) carryAll(held []holding, hop Hop, last bool) []database.Attachment {
 	for i := range held {
 		d.carry(&held[i], hop, last)
 	}
-	var attachments []upgrade.Attachment
+	var attachments []database.Attachment
 	for _, h := range held {
 		if slices.ContainsFunc(held, func(other holding) bool {
-			return other.Group.Kind == h.Group.Kind && (!upgrade.IsDefaultGroup(other.Group.Name) || last && Named(d.Request, h.Group.Kind) != "")
+			return other.Group.Kind == h.Group.Kind && (!database.IsDefaultGroup(other.Group.Name) || last && Named(d.Request, h.Group.Kind) != "")
 		}) {
 			attachments = append(attachments, h.Attachment)
 		}
@@ -97,99 +98,99 @@ func (d *draft) carryAll(held []holding, hop upgrade.Hop, last bool) []upgrade.A
 	return attachments
 }
 
-func (d *draft) carry(h *holding, hop upgrade.Hop, last bool) {
+func (d *draft) carry(h *holding, hop Hop, last bool) {
 	kind, region := h.Group.Kind, h.Group.Region
 	from, to := Family{kind, region, h.family}, Family{kind, region, HopFamily(kind, hop)}
 	d.checkDefaults(h, from, to)
 	h.family, h.Source = to.Name, ""
-	offer, known := d.Offers[to]
-	if kind == upgrade.Options && known {
-		d.checkRunningOptions(h, offer, hop)
+	rules, known := d.Rules[to]
+	if kind == database.Options && known {
+		d.checkRunningOptions(h, rules, hop)
 	}
 	switch named := Named(d.Request, kind); {
 	case last && named != "":
 		h.Group.Name = named
 		d.checkNamed(h.Group, to.Name)
-	case upgrade.IsDefaultGroup(h.Group.Name):
-		if kind != upgrade.Options {
+	case database.IsDefaultGroup(h.Group.Name):
+		if kind != database.Options {
 			h.Group.Name = "default." + to.Name
 		}
 	default:
 		if _, read := d.Settings[h.origin]; !read {
-			d.findings.Add(upgrade.Block(upgrade.GroupUnusable, h.origin.Name,
+			d.findings.Add(api.Block(api.GroupUnusable, h.origin.Name,
 				fmt.Sprintf("The %s %s in %s cannot be read, so its settings would be lost.", noun(kind), h.origin.Name, region),
 				"Let the caller read it, or name a ready group in the request.", h.origin.Name))
 		}
 		if known {
-			var findings upgrade.Findings
-			h.settings, findings = Carry(h.origin, h.settings, offer, hop.Family, d.Request.DropParameters)
+			var findings api.Findings
+			h.settings, findings = Carry(h.origin, h.settings, rules, hop.Family, d.Request.DropParameters)
 			d.findings.Add(findings...)
 		}
 		h.Source, h.Group.Name = h.Group.Name, carriedName(d.Database, h.Group.Name, hop.Family, h.settings)
 	}
 }
 
-func (d *draft) checkNamed(group upgrade.Group, family string) {
+func (d *draft) checkNamed(group database.Group, family string) {
 	actual, read := d.Families[group]
 	fix := fmt.Sprintf("Create it for %s in %s, or leave it out of the request to have the present group carried.", family, group.Region)
 	switch {
 	case !read || actual == family || group.Name == "default."+family:
 	case actual == "":
-		d.findings.Add(upgrade.Block(upgrade.GroupUnusable, group.Name,
+		d.findings.Add(api.Block(api.GroupUnusable, group.Name,
 			fmt.Sprintf("The request names the %s %s, and %s has none by that name.", noun(group.Kind), group.Name, group.Region), fix, group.Name))
 	default:
-		d.findings.Add(upgrade.Block(upgrade.GroupUnusable, group.Name,
+		d.findings.Add(api.Block(api.GroupUnusable, group.Name,
 			fmt.Sprintf("The %s %s in %s is for %s, and the target needs one for %s.", noun(group.Kind), group.Name, group.Region, actual, family), fix, group.Name))
 	}
 }
 
 // FamilyOf returns what groups of a kind go by in a release.
-func FamilyOf(kind upgrade.GroupKind, r version.Release) string {
-	if kind == upgrade.Options {
+func FamilyOf(kind database.GroupKind, r version.Release) string {
+	if kind == database.Options {
 		return r.Major
 	}
 	return r.Family
 }
 
 // HopFamily returns what groups of a kind go by after a hop.
-func HopFamily(kind upgrade.GroupKind, hop upgrade.Hop) string {
+func HopFamily(kind database.GroupKind, hop Hop) string {
 	return FamilyOf(kind, version.Release{Major: hop.MajorVersion, Family: hop.Family})
 }
 
 // Named returns the ready group of a kind that the request names, if any.
-func Named(r upgrade.Request, kind upgrade.GroupKind) string {
-	return map[upgrade.GroupKind]string{
-		upgrade.ClusterParameters:  r.ClusterParameterGroup,
-		upgrade.InstanceParameters: r.ParameterGroup,
-		upgrade.Options:            r.OptionGroup,
+func Named(r api.Request, kind database.GroupKind) string {
+	return map[database.GroupKind]string{
+		database.ClusterParameters:  r.ClusterParameterGroup,
+		database.InstanceParameters: r.ParameterGroup,
+		database.Options:            r.OptionGroup,
 	}[kind]
 }
 
-func namedGroups(r upgrade.Request) []string {
+func namedGroups(r api.Request) []string {
 	return slices.DeleteFunc([]string{r.ClusterParameterGroup, r.ParameterGroup, r.OptionGroup}, func(name string) bool { return name == "" })
 }
 
-func sameSlot(a, b upgrade.Attachment) bool {
+func sameSlot(a, b database.Attachment) bool {
 	return a.Member == b.Member && a.Node == b.Node && a.Group.Kind == b.Group.Kind
 }
 
-func noun(kind upgrade.GroupKind) string { return strings.ReplaceAll(string(kind), "-", " ") }
+func noun(kind database.GroupKind) string { return strings.ReplaceAll(string(kind), "-", " ") }
 
-var carriedShape = lazyregexp.New(`^` + Prefix + `(.+)-for-.+-([0-9a-f]{6})[0-9a-f]{4}$`)
+var carriedShape = regexp.MustCompile(`^` + Prefix + `(.+)-for-.+-([0-9a-f]{6})[0-9a-f]{4}$`)
 
 // carriedName names the group that takes over from source. The name is the same on every run, so a
 // rerun finds the group; and it depends on the database and the settings, so a group is never
 // shared with another database, nor reused with a value that the user has since removed.
-func carriedName(db upgrade.Database, source, family string, settings Settings) string {
+func carriedName(db database.Database, source, family string, settings Settings) string {
 	origin := source
 	if match := carriedShape.FindStringSubmatch(source); match != nil {
 		origin = match[1]
 	}
-	return fmt.Sprintf("%s%s-for-%s-%s%s", Prefix, slug(origin, 60), slug(family, 40), digest(6, db.ARN), digest(4, source, fmt.Sprint(settings)))
+	return fmt.Sprintf("%s%s-for-%s-%s%s", Prefix, slug(origin, 60), slug(family, 40), digest(6, db.ARN), digest(4, source, settings.canonical()))
 }
 
 // IsCarriedFor reports whether a group's name is one that stepup gives for this database.
-func IsCarriedFor(db upgrade.Database, name string) bool {
+func IsCarriedFor(db database.Database, name string) bool {
 	match := carriedShape.FindStringSubmatch(name)
 	return match != nil && match[2] == digest(6, db.ARN)
 }

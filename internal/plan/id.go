@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -25,7 +26,7 @@ func parseID(s string) id {
 	return id{parts[0][1:], parts[1][1:], parts[2][1:], parts[3][1:]}
 }
 
-func fingerprint(f Facts, p upgrade.Plan) id {
+func fingerprint(f Facts, p Plan) id {
 	db := f.Database
 	marks := []string{mark(db.Engine, p.From)}
 	for _, hop := range p.Hops {
@@ -34,8 +35,8 @@ func fingerprint(f Facts, p upgrade.Plan) id {
 	var groups, queue []string
 	for _, m := range db.Members {
 		for _, a := range m.Attachments() {
-			if !upgrade.IsDefaultGroup(a.Group.Name) {
-				groups = append(groups, fmt.Sprint(a, f.Settings[a.Group]))
+			if !database.IsDefaultGroup(a.Group.Name) {
+				groups = append(groups, fmt.Sprintf("{%s %s {%s %s %s}  } %s", a.Member, a.Node, a.Group.Kind, a.Group.Region, a.Group.Name, f.Settings[a.Group].canonical()))
 			}
 		}
 		for _, n := range m.Nodes() {
@@ -56,7 +57,7 @@ func mark(engine, v string) string {
 
 // Shape fingerprints the topology: the members, their roles and sources, and their instances.
 // Readers that Aurora's auto scaling adds and removes are no part of it.
-func Shape(db upgrade.Database) string {
+func Shape(db database.Database) string {
 	var lines []string
 	for _, m := range db.Members {
 		lines = append(lines, fmt.Sprint(m.ARN, " ", m.Role, " ", m.Source))
@@ -76,7 +77,7 @@ func (d *draft) checkPlanID() {
 	}
 	was, now := parseID(d.Request.PlanID), parseID(d.ID)
 	// A major replaces the groups, so once one has been crossed they cannot be compared.
-	crossed := slices.ContainsFunc(d.Database.Members, func(m upgrade.Member) bool {
+	crossed := slices.ContainsFunc(d.Database.Members, func(m database.Member) bool {
 		return mark(d.Database.Engine, m.Version)[:partLength/2] != was.route[:partLength/2]
 	})
 	var moved []string
@@ -94,8 +95,18 @@ func (d *draft) checkPlanID() {
 		}
 	}
 	if len(moved) > 0 {
-		d.findings.Add(upgrade.Block(upgrade.PlanMoved, d.Database.ID,
+		d.findings.Add(api.Block(api.PlanMoved, d.Database.ID,
 			"The plan has moved since its id was issued. What differs: "+strings.Join(moved, ", ")+".",
 			"Plan again, review it, and pass the new planId.", moved...))
 	}
+}
+
+// canonical spells settings as plan IDs and the names of carried groups have always hashed them. A
+// field that is added to Setting must not change it.
+func (settings Settings) canonical() string {
+	each := make([]string, len(settings))
+	for i, s := range settings {
+		each[i] = fmt.Sprintf("{%s %s %s %d [%s] %s}", s.Name, s.Value, s.Version, s.Port, strings.Join(s.SecurityGroups, " "), s.Nested.canonical())
+	}
+	return "[" + strings.Join(each, " ") + "]"
 }

@@ -1,30 +1,31 @@
 package plan
 
 import (
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // Inspectable reports whether the route has a major of an engine whose inside stepup can check.
-func Inspectable(db upgrade.Database, p upgrade.Plan) bool {
+func Inspectable(db database.Database, p Plan) bool {
 	return lastMajor(p.Hops) >= 0 && (version.IsPostgres(db.Engine) || version.IsMySQL(db.Engine) && db.Engine != "mariadb")
 }
 
 func (d *draft) checkInside() {
 	if d.Request.SQL == nil && Inspectable(d.Database, d.Plan) {
-		d.findings.Add(upgrade.Note(upgrade.InsideUnchecked, d.Database.ID,
+		d.findings.Add(api.Note(api.InsideUnchecked, d.Database.ID,
 			"Nobody has looked inside the database, and most majors fail on something that the RDS API cannot show.",
 			`Run 'stepup check --dsn DSN --to `+d.To+`', or add "sql": {"secretArn": "..."} to the request.`))
 	}
 }
 
 // analyzeSteps rebuilds the statistics that a PostgreSQL major drops, if the request gives a way in.
-func (d *draft) analyzeSteps() []upgrade.Step {
+func (d *draft) analyzeSteps() []api.Step {
 	if d.Request.SQL == nil || !version.IsPostgres(d.Database.Engine) || lastMajor(d.Hops) < 0 && len(d.Owed) == 0 {
 		return nil
 	}
-	return []upgrade.Step{{
-		Hop: len(d.Hops), Action: upgrade.Analyze, Member: d.Database.Primary().Ref, Status: upgrade.StepPlanned,
+	return []api.Step{{
+		Hop: len(d.Hops), Action: api.Analyze, Member: d.Database.Primary().Ref, Status: api.StepPlanned,
 		Summary: "Run ANALYZE in every database",
 	}}
 }

@@ -4,54 +4,55 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // oldName ends the names that RDS gives to blue in a switchover.
-var oldName = lazyregexp.New(`-old\d+$`)
+var oldName = regexp.MustCompile(`-old\d+$`)
 
 // oldBlue lists what a completed switchover has retired, in an order in which it can be deleted.
 // Until RDS reports blue's new names, the ones it reports are production's, so those never count.
-func oldBlue(db upgrade.Database, d Deployment) (old []upgrade.Ref) {
+func oldBlue(db database.Database, d Deployment) (old []database.Ref) {
 	greens := append(slices.Collect(maps.Values(d.Members)), d.Target, db.ARN)
 	for _, arn := range append(slices.Collect(maps.Keys(d.Members)), d.Source) {
-		ref, ok := upgrade.ParseARN(arn)
+		ref, ok := database.ParseARN(arn)
 		ref.Region = cmp.Or(ref.Region, db.Region)
 		if _, current := db.Node(arn); ok && oldName.MatchString(ref.ID) && !current && !slices.Contains(greens, arn) && !slices.Contains(old, ref) {
 			old = append(old, ref)
 		}
 	}
 	// Instances go before their cluster, and whatever follows the primary before it.
-	order := []upgrade.Kind{upgrade.KindInstance, upgrade.KindCluster, upgrade.KindGlobal}
-	rank := func(ref upgrade.Ref) int {
+	order := []database.Kind{database.KindInstance, database.KindCluster, database.KindGlobal}
+	rank := func(ref database.Ref) int {
 		if wasPrimary(db, ref) {
 			return 2*slices.Index(order, ref.Kind) + 1
 		}
 		return 2 * slices.Index(order, ref.Kind)
 	}
-	slices.SortFunc(old, func(a, b upgrade.Ref) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.ARN, b.ARN)) })
+	slices.SortFunc(old, func(a, b database.Ref) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.ARN, b.ARN)) })
 	return old
 }
 
-func wasPrimary(db upgrade.Database, old upgrade.Ref) bool {
+func wasPrimary(db database.Database, old database.Ref) bool {
 	primary := db.Primary()
 	return old.Kind == primary.Kind && old.Region == primary.Region && oldName.ReplaceAllString(old.ID, "") == primary.ID
 }
 
 // LeftBehind reports what a completed switchover has not moved: old blue itself, and what hangs on it.
-func LeftBehind(db upgrade.Database, d Deployment) upgrade.Findings {
+func LeftBehind(db database.Database, d Deployment) api.Findings {
 	old := oldBlue(db, d)
 	fix, names := "When you no longer need it, delete it in the RDS console, where its name ends in -old1 or a higher number.", []string{}
 	if len(old) > 0 {
 		fix = "When you no longer need it, delete the deployment, lift any deletion protection from old blue, and run:"
 	}
 	for _, ref := range old {
-		if global := old[len(old)-1]; ref.Kind == upgrade.KindCluster && global.Kind == upgrade.KindGlobal {
+		if global := old[len(old)-1]; ref.Kind == database.KindCluster && global.Kind == database.KindGlobal {
 			fix += fmt.Sprintf("\naws rds remove-from-global-cluster --region %s --global-cluster-identifier %s --db-cluster-identifier %s", ref.Region, global.ID, ref.ARN)
 		}
 		command := deleteCommand(ref)
@@ -64,53 +65,53 @@ func LeftBehind(db upgrade.Database, d Deployment) upgrade.Findings {
 	if version.IsAurora(db.Engine) {
 		moved += " The cluster's IAM roles and auto scaling policies are not copied."
 	}
-	return upgrade.Findings{
-		upgrade.Warn(upgrade.OldBlueKept, db.ID, "Old blue is kept, read-only, and is still billed. It gets no new writes, and there is no switching back.", fix, names...),
-		upgrade.Warn(upgrade.NotSwitchedOver, db.ID, db.ID+" is a new database under the old name. "+moved, "Set those up again now."),
+	return api.Findings{
+		api.Warn(api.OldBlueKept, db.ID, "Old blue is kept, read-only, and is still billed. It gets no new writes, and there is no switching back.", fix, names...),
+		api.Warn(api.NotSwitchedOver, db.ID, db.ID+" is a new database under the old name. "+moved, "Set those up again now."),
 	}
 }
 
-func deleteCommand(ref upgrade.Ref) string {
-	if ref.Kind == upgrade.KindGlobal {
+func deleteCommand(ref database.Ref) string {
+	if ref.Kind == database.KindGlobal {
 		return fmt.Sprintf("aws rds delete-global-cluster --region %s --global-cluster-identifier %s", ref.Region, ref.ID)
 	}
 	return fmt.Sprintf("aws rds delete-db-%s --region %s --db-%[1]s-identifier %[3]s --skip-final-snapshot", ref.Kind, ref.Region, ref.ID)
 }
 
 // CreatedCopy lists a rehearsal's copy for the result.
-func CreatedCopy(m upgrade.Ref, engine string) upgrade.Created {
+func CreatedCopy(m database.Ref, engine string) api.Created {
 	remove := deleteCommand(m)
 	if version.IsAurora(engine) {
-		remove = deleteCommand(upgrade.Ref{Kind: upgrade.KindInstance, Region: m.Region, ID: m.ID + "-1"}) + "; " + remove
+		remove = deleteCommand(database.Ref{Kind: database.KindInstance, Region: m.Region, ID: m.ID + "-1"}) + "; " + remove
 	}
-	return upgrade.Created{Kind: "copy", Name: m.ID, Region: m.Region, Remove: remove}
+	return api.Created{Kind: "copy", Name: m.ID, Region: m.Region, Remove: remove}
 }
 
 // CreatedDeployment lists a blue/green deployment for the result. Until the switchover, green goes with it.
-func CreatedDeployment(region, id string, withGreen bool) upgrade.Created {
+func CreatedDeployment(region, id string, withGreen bool) api.Created {
 	remove := fmt.Sprintf("aws rds delete-blue-green-deployment --region %s --blue-green-deployment-identifier %s", region, id)
 	if withGreen {
 		remove += " --delete-target"
 	}
-	return upgrade.Created{Kind: "blue-green-deployment", Name: id, Region: region, Remove: remove}
+	return api.Created{Kind: "blue-green-deployment", Name: id, Region: region, Remove: remove}
 }
 
 // CreatedSnapshot lists a snapshot for the result.
-func CreatedSnapshot(of upgrade.Ref, name string) upgrade.Created {
+func CreatedSnapshot(of database.Ref, name string) api.Created {
 	kind := "snapshot"
-	if of.Kind == upgrade.KindCluster {
+	if of.Kind == database.KindCluster {
 		kind = "cluster-snapshot"
 	}
-	return upgrade.Created{Kind: kind, Name: name, Region: of.Region,
+	return api.Created{Kind: kind, Name: name, Region: of.Region,
 		Remove: fmt.Sprintf("aws rds delete-db-%s --region %s --db-%[1]s-identifier %[3]s", kind, of.Region, name)}
 }
 
 // CreatedGroup lists a group for the result.
-func CreatedGroup(g upgrade.Group) upgrade.Created {
+func CreatedGroup(g database.Group) api.Created {
 	kind := "db-" + string(g.Kind)
-	if g.Kind == upgrade.Options {
+	if g.Kind == database.Options {
 		kind = string(g.Kind)
 	}
-	return upgrade.Created{Kind: string(g.Kind), Name: g.Name, Region: g.Region,
+	return api.Created{Kind: string(g.Kind), Name: g.Name, Region: g.Region,
 		Remove: fmt.Sprintf("aws rds delete-%s --region %s --%[1]s-name %[3]s", kind, g.Region, g.Name)}
 }

@@ -3,12 +3,11 @@ package plan
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"strings"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
-var notNameSafe = lazyregexp.New(`[^a-z0-9]+`)
+var notNameSafe = regexp.MustCompile(`[^a-z0-9]+`)
 
 // slug reduces text to what RDS allows inside a name: no double, leading or final hyphen.
 func slug(text string, limit int) string {
@@ -22,7 +21,7 @@ func digest(length int, parts ...string) string {
 	return hex.EncodeToString(sum[:])[:length]
 }
 
-var shellSafe = lazyregexp.New(`^[\w.:/=@,-]+$`)
+var shellSafe = regexp.MustCompile(`^[\w.:/=@,-]+$`)
 
 // shellWord quotes text so that a command printed for the user takes it as one word.
 func shellWord(text string) string {

@@ -6,27 +6,28 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // upgradeSteps returns one hop's upgrades in the order in which they happen: secondaries from the
 // leaves inward, the primary, and then whatever RDS takes along with it.
-func upgradeSteps(f Facts, hops []upgrade.Hop, number int) []upgrade.Step {
+func upgradeSteps(f Facts, hops []Hop, number int) []api.Step {
 	db, hop := f.Database, hops[number-1]
-	var first, rest []upgrade.Step
+	var first, rest []api.Step
 	for _, m := range db.Members {
-		lost := slices.ContainsFunc(hops[:number-1], func(earlier upgrade.Hop) bool { return endedBy(db, m, earlier) })
+		lost := slices.ContainsFunc(hops[:number-1], func(earlier Hop) bool { return endedBy(db, m, earlier) })
 		if m.At(hop.To) || stranded(db, m) || lost {
 			continue
 		}
 		from := version.Max(hop.From, m.Lowest())
-		step := upgrade.Step{
-			Hop: number, Action: upgrade.UpgradeMember, Member: m.Ref, Outage: true, Status: upgrade.StepPlanned,
+		step := api.Step{
+			Hop: number, Action: api.UpgradeMember, Member: m.Ref, Outage: true, Status: api.StepPlanned,
 			From: from, To: hop.To, Major: hop.Major && (from == hop.From || !version.SameMajor(db.Engine, from, hop.To)),
 			Call: call(f, m, hop), Expendable: endedBy(db, m, hop),
 		}
-		step.First = m.Role != upgrade.Primary && step.Call != ""
+		step.First = m.Role != database.Primary && step.Call != ""
 		step.Summary = describe(m, step)
 		if step.First {
 			first = append(first, step)
@@ -35,38 +36,38 @@ func upgradeSteps(f Facts, hops []upgrade.Hop, number int) []upgrade.Step {
 		}
 	}
 	// RDS may refuse a secondary without instances, and had better do so before its siblings have changed.
-	instances := func(step upgrade.Step) int {
+	instances := func(step api.Step) int {
 		m, _ := db.Member(step.Member.ARN)
 		return min(len(m.Instances), 1)
 	}
-	slices.SortStableFunc(first, func(a, b upgrade.Step) int {
+	slices.SortStableFunc(first, func(a, b api.Step) int {
 		return cmp.Or(depth(db, b.Member.ARN)-depth(db, a.Member.ARN), instances(a)-instances(b))
 	})
 	return append(first, rest...)
 }
 
 // call returns the operation that upgrades the member, or none if RDS takes it along with the primary.
-func call(f Facts, m upgrade.Member, hop upgrade.Hop) upgrade.Call {
+func call(f Facts, m database.Member, hop Hop) api.Call {
 	db := f.Database
 	// The global call would be a downgrade for a member that is past the target, so the others then go singly.
-	overtaken := slices.ContainsFunc(db.Members, func(m upgrade.Member) bool { return version.Compare(m.Version, hop.To) > 0 })
-	asOne := db.Kind == upgrade.KindGlobal && (hop.Major || managed(f) && !overtaken)
+	overtaken := slices.ContainsFunc(db.Members, func(m database.Member) bool { return version.Compare(m.Version, hop.To) > 0 })
+	asOne := db.Kind == database.KindGlobal && (hop.Major || managed(f) && !overtaken)
 	switch {
-	case asOne && m.Role == upgrade.Primary:
-		return upgrade.ModifyGlobalCluster
-	case asOne && m.Role == upgrade.Secondary,
-		m.Role == upgrade.Replica && db.Engine == "postgres" && hop.Major,
-		m.Role == upgrade.Replica && replicasFollowSource(db.Engine):
+	case asOne && m.Role == database.Primary:
+		return api.ModifyGlobalCluster
+	case asOne && m.Role == database.Secondary,
+		m.Role == database.Replica && db.Engine == "postgres" && hop.Major,
+		m.Role == database.Replica && replicasFollowSource(db.Engine):
 		return ""
-	case m.Kind == upgrade.KindCluster:
-		return upgrade.ModifyDBCluster
+	case m.Kind == database.KindCluster:
+		return api.ModifyDBCluster
 	default:
-		return upgrade.ModifyDBInstance
+		return api.ModifyDBInstance
 	}
 }
 
 func managed(f Facts) bool {
-	return f.Request.Strategy == upgrade.Managed && version.IsPostgres(f.Database.Engine)
+	return f.Request.Strategy == api.Managed && version.IsPostgres(f.Database.Engine)
 }
 
 func replicasFollowSource(engine string) bool {
@@ -75,18 +76,18 @@ func replicasFollowSource(engine string) bool {
 
 // endedBy reports whether the hop is known to end the replica: a major ends the replicas of a
 // Multi-AZ DB cluster, and a PostgreSQL major takes along only those in its own region.
-func endedBy(db upgrade.Database, m upgrade.Member, hop upgrade.Hop) bool {
+func endedBy(db database.Database, m database.Member, hop Hop) bool {
 	source, ok := db.Member(m.Source)
-	if !ok || m.Role != upgrade.Replica || !hop.Major || version.IsAurora(db.Engine) {
+	if !ok || m.Role != database.Replica || !hop.Major || version.IsAurora(db.Engine) {
 		return false
 	}
-	return source.Kind == upgrade.KindCluster || db.Engine == "postgres" && m.Region != source.Region || endedBy(db, source, hop)
+	return source.Kind == database.KindCluster || db.Engine == "postgres" && m.Region != source.Region || endedBy(db, source, hop)
 }
 
 // stranded reports whether an earlier major left the replica behind for good.
-func stranded(db upgrade.Database, m upgrade.Member) bool {
+func stranded(db database.Database, m database.Member) bool {
 	source, ok := db.Member(m.Source)
-	if !ok || m.Role != upgrade.Replica || m.At(source.Version) || version.SameMajor(db.Engine, m.Version, source.Version) {
+	if !ok || m.Role != database.Replica || m.At(source.Version) || version.SameMajor(db.Engine, m.Version, source.Version) {
 		return false
 	}
 	atWork := m.Upgrading() || m.PendingVersion != "" || source.Upgrading()
@@ -94,7 +95,7 @@ func stranded(db upgrade.Database, m upgrade.Member) bool {
 }
 
 // depth counts the sources between a member and the primary.
-func depth(db upgrade.Database, arn string) int {
+func depth(db database.Database, arn string) int {
 	m, ok := db.Member(arn)
 	if !ok || m.Source == "" {
 		return 0
@@ -102,13 +103,13 @@ func depth(db upgrade.Database, arn string) int {
 	return 1 + depth(db, m.Source)
 }
 
-func describe(m upgrade.Member, step upgrade.Step) string {
+func describe(m database.Member, step api.Step) string {
 	switch step.Call {
-	case upgrade.ModifyGlobalCluster:
+	case api.ModifyGlobalCluster:
 		return fmt.Sprintf("Upgrade %s to %s, and every region with it", m.ID, step.To)
 	case "":
 		return fmt.Sprintf("RDS takes %s %s along to %s", m.Role, m.ID, step.To)
-	case upgrade.ModifyDBCluster, upgrade.ModifyDBInstance:
+	case api.ModifyDBCluster, api.ModifyDBInstance:
 	}
 	return fmt.Sprintf("Upgrade %s %s to %s", m.Role, m.ID, step.To)
 }

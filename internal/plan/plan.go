@@ -4,18 +4,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // A draft is a plan under examination. Each check is a method that adds its findings.
 type draft struct {
 	Facts
-	upgrade.Plan
-	findings upgrade.Findings
+	Plan
+	findings api.Findings
 }
 
 // Make returns the plan and every finding that the facts reveal, gravest first.
-func Make(f Facts) (upgrade.Plan, upgrade.Findings) {
+func Make(f Facts) (Plan, api.Findings) {
 	d := draft{Facts: f}
 	route, findings := Route(f)
 	d.Plan = route
@@ -53,8 +54,8 @@ func (d *draft) planSteps() {
 	}
 	if len(d.Hops) > 0 && d.Request.WantsSnapshot() {
 		primary := d.Database.Primary()
-		d.Steps = append(d.Steps, upgrade.Step{
-			Hop: 1, Action: upgrade.TakeSnapshot, Member: primary.Ref, Status: upgrade.StepPlanned,
+		d.Steps = append(d.Steps, api.Step{
+			Hop: 1, Action: api.TakeSnapshot, Member: primary.Ref, Status: api.StepPlanned,
 			Summary: "Take a snapshot of " + primary.ID,
 		})
 	}
@@ -72,8 +73,8 @@ func (d *draft) planHops() {
 	}
 }
 
-func carrySteps(db upgrade.Database, hop upgrade.Hop) []upgrade.Step {
-	var steps []upgrade.Step
+func carrySteps(db database.Database, hop Hop) []api.Step {
+	var steps []api.Step
 	for _, m := range db.Members {
 		var sources []string
 		for _, a := range hop.Groups {
@@ -82,8 +83,8 @@ func carrySteps(db upgrade.Database, hop upgrade.Hop) []upgrade.Step {
 			}
 		}
 		if len(sources) > 0 {
-			steps = append(steps, upgrade.Step{
-				Hop: 1, Action: upgrade.CarryGroups, Member: m.Ref, Status: upgrade.StepPlanned,
+			steps = append(steps, api.Step{
+				Hop: 1, Action: api.CarryGroups, Member: m.Ref, Status: api.StepPlanned,
 				Summary: "Carry " + strings.Join(sources, ", ") + " to " + hop.Family,
 			})
 		}
@@ -91,12 +92,12 @@ func carrySteps(db upgrade.Database, hop upgrade.Hop) []upgrade.Step {
 	return steps
 }
 
-func settingsSteps(db upgrade.Database, number int, groups []upgrade.Attachment) []upgrade.Step {
-	var steps []upgrade.Step
+func settingsSteps(db database.Database, number int, groups []database.Attachment) []api.Step {
+	var steps []api.Step
 	for _, m := range db.Members {
-		if slices.ContainsFunc(groups, func(a upgrade.Attachment) bool { return a.Member == m.ARN }) {
-			steps = append(steps, upgrade.Step{
-				Hop: number, Action: upgrade.RestoreSettings, Member: m.Ref, Outage: true, Status: upgrade.StepPlanned,
+		if slices.ContainsFunc(groups, func(a database.Attachment) bool { return a.Member == m.ARN }) {
+			steps = append(steps, api.Step{
+				Hop: number, Action: api.RestoreSettings, Member: m.Ref, Outage: true, Status: api.StepPlanned,
 				Summary: "Put the groups of " + m.ID + " in effect, with a reboot where RDS needs one",
 			})
 		}
@@ -104,10 +105,10 @@ func settingsSteps(db upgrade.Database, number int, groups []upgrade.Attachment)
 	return steps
 }
 
-func (d *draft) firstMajor() (upgrade.Hop, bool) {
-	i := slices.IndexFunc(d.Hops, func(h upgrade.Hop) bool { return h.Major })
+func (d *draft) firstMajor() (Hop, bool) {
+	i := slices.IndexFunc(d.Hops, func(h Hop) bool { return h.Major })
 	if i < 0 {
-		return upgrade.Hop{}, false
+		return Hop{}, false
 	}
 	return d.Hops[i], true
 }

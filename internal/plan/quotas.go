@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // A demand is for one more of something that a quota counts.
@@ -25,11 +26,11 @@ func (d *draft) checkQuotas() {
 		if !read || quota.Used+counts[n] <= quota.Max || slices.Contains(demands[:i], n) {
 			continue
 		}
-		finding := upgrade.Block(upgrade.QuotaReached, d.Database.ID,
+		finding := api.Block(api.QuotaReached, d.Database.ID,
 			fmt.Sprintf("The account has %d of its %d %s in %s, and the upgrade needs %d more.", quota.Used, quota.Max, n.what, n.region, counts[n]),
 			"Delete some that are no longer needed, or raise the quota in Service Quotas.", n.quota)
 		if n.mayExist {
-			finding.Severity = upgrade.Warning
+			finding.Severity = api.Warning
 		}
 		d.findings.Add(finding)
 	}
@@ -39,7 +40,7 @@ func (d *draft) snapshotDemands() []demand {
 	switch primary := d.Database.Primary(); {
 	case !d.Request.WantsSnapshot():
 		return nil
-	case primary.Kind == upgrade.KindCluster:
+	case primary.Kind == database.KindCluster:
 		return []demand{{primary.Region, "ManualClusterSnapshots", "manual cluster snapshots", d.underWay()}}
 	default:
 		return []demand{{primary.Region, "ManualSnapshots", "manual snapshots", d.underWay()}}
@@ -49,15 +50,15 @@ func (d *draft) snapshotDemands() []demand {
 // underWay reports whether some member has a head start on the route.
 func (d *draft) underWay() bool {
 	return d.Request.PlanID != "" && parseID(d.Request.PlanID).route != parseID(d.ID).route ||
-		slices.ContainsFunc(d.Database.Members, func(m upgrade.Member) bool { return m.Version != d.From || m.Upgrading() || m.Awaits(d.Hops[0].To) })
+		slices.ContainsFunc(d.Database.Members, func(m database.Member) bool { return m.Version != d.From || m.Upgrading() || m.Awaits(d.Hops[0].To) })
 }
 
 func (d *draft) groupDemands() (demands []demand) {
-	quotaOf := map[upgrade.GroupKind]string{
-		upgrade.ClusterParameters: "DBClusterParameterGroups", upgrade.InstanceParameters: "DBParameterGroups", upgrade.Options: "OptionGroups",
+	quotaOf := map[database.GroupKind]string{
+		database.ClusterParameters: "DBClusterParameterGroups", database.InstanceParameters: "DBParameterGroups", database.Options: "OptionGroups",
 	}
-	exists := map[upgrade.Group]bool{}
-	for _, ledger := range d.Ledgers {
+	exists := map[database.Group]bool{}
+	for _, ledger := range d.CarriedGroups {
 		exists[ledger.Group] = true
 	}
 	for _, hop := range d.Hops {
@@ -76,10 +77,10 @@ func (d *draft) standInDemands() (demands []demand) {
 	nodes := d.Database.Nodes()
 	if primary := d.Database.Primary(); !d.blueGreen() {
 		writer, _ := primary.LogHost()
-		nodes = slices.DeleteFunc(nodes, func(n upgrade.Node) bool { return d.Request.Rehearse == "" || n.Ref != primary.Ref && n.Ref != writer })
+		nodes = slices.DeleteFunc(nodes, func(n database.Node) bool { return d.Request.Rehearse == "" || n.Ref != primary.Ref && n.Ref != writer })
 	}
 	for _, n := range nodes {
-		if n.Kind == upgrade.KindCluster {
+		if n.Kind == database.KindCluster {
 			demands = append(demands, demand{n.Region, "DBClusters", "clusters", true})
 		} else {
 			demands = append(demands, demand{n.Region, "DBInstances", "instances", true})

@@ -5,23 +5,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // Readiness checks what can be seen in the description of a database: the health of its members,
 // and what is queued on those that are yet to change. It is run at planning and again before each change.
-func Readiness(db upgrade.Database, p upgrade.Plan) upgrade.Findings {
-	var findings upgrade.Findings
+func Readiness(db database.Database, p Plan) api.Findings {
+	var findings api.Findings
 	if db.Switching {
-		findings.Add(upgrade.Block(upgrade.SwitchoverInProgress, db.ID,
+		findings.Add(api.Block(api.SwitchoverInProgress, db.ID,
 			db.ID+" is in the middle of a switchover or failover, so it is not known which region will be the primary.",
 			"Let it end, and plan again."))
 	}
 	for _, m := range Kept(db, p) {
-		toChange := len(p.Steps) == 0 || slices.ContainsFunc(p.Steps, func(s upgrade.Step) bool {
-			modifies := slices.Contains([]upgrade.Action{upgrade.UpgradeMember, upgrade.RestoreSettings, upgrade.BuildGreen, upgrade.SwitchOver}, s.Action)
-			return modifies && s.Member.ARN == m.ARN && s.Status != upgrade.StepDone && s.Status != upgrade.StepSkipped
+		toChange := len(p.Steps) == 0 || slices.ContainsFunc(p.Steps, func(s api.Step) bool {
+			modifies := slices.Contains([]api.Action{api.UpgradeMember, api.RestoreSettings, api.BuildGreen, api.SwitchOver}, s.Action)
+			return modifies && s.Member.ARN == m.ARN && s.Status != api.StepDone && s.Status != api.StepSkipped
 		})
 		findings.Add(instanceFindings(m, p)...)
 		findings.Add(replicationFindings(m)...)
@@ -40,31 +41,31 @@ func Readiness(db upgrade.Database, p upgrade.Plan) upgrade.Findings {
 
 // Kept returns the members that must stay healthy: all but the replicas that an upgrade has ended,
 // in an earlier run or with the request's consent.
-func Kept(db upgrade.Database, p upgrade.Plan) []upgrade.Member {
-	return slices.DeleteFunc(slices.Clone(db.Members), func(m upgrade.Member) bool {
-		steps := slices.DeleteFunc(slices.Clone(p.Steps), func(s upgrade.Step) bool { return s.Member.ARN != m.ARN })
+func Kept(db database.Database, p Plan) []database.Member {
+	return slices.DeleteFunc(slices.Clone(db.Members), func(m database.Member) bool {
+		steps := slices.DeleteFunc(slices.Clone(p.Steps), func(s api.Step) bool { return s.Member.ARN != m.ARN })
 		if len(steps) == 0 {
 			return stranded(db, m)
 		}
-		return slices.ContainsFunc(steps, func(s upgrade.Step) bool { return s.Expendable && s.Status != upgrade.StepPlanned })
+		return slices.ContainsFunc(steps, func(s api.Step) bool { return s.Expendable && s.Status != api.StepPlanned })
 	})
 }
 
-func statusFindings(m upgrade.Member, n upgrade.Node) upgrade.Findings {
+func statusFindings(m database.Member, n database.Node) api.Findings {
 	switch {
 	case n.ARN != m.ARN && n.Status == m.Status: // the cluster's finding says it all
 	case n.Stuck():
-		return upgrade.Findings{upgrade.Block(upgrade.MemberUnavailable, n.ID,
+		return api.Findings{api.Block(api.MemberUnavailable, n.ID,
 			fmt.Sprintf("%s in %s is %s, and RDS upgrades nothing in that state.", n.ID, n.Region, n.Status), remedy(n))}
 	case !n.Ready():
-		return upgrade.Findings{upgrade.Warn(upgrade.DatabaseBusy, n.ID,
+		return api.Findings{api.Warn(api.DatabaseBusy, n.ID,
 			fmt.Sprintf("%s in %s is %s.", n.ID, n.Region, n.Status),
 			"Nothing: a run waits for it, for as long as startWithin allows.")}
 	}
 	return nil
 }
 
-func remedy(n upgrade.Node) string {
+func remedy(n database.Node) string {
 	switch n.Status {
 	case "stopped", "stopping":
 		return fmt.Sprintf("Start it: aws rds start-db-%s --region %s --db-%[1]s-identifier %[3]s", n.Kind, n.Region, n.ID)
@@ -77,59 +78,59 @@ func remedy(n upgrade.Node) string {
 	}
 }
 
-func instanceFindings(m upgrade.Member, p upgrade.Plan) upgrade.Findings {
-	hasWriter := slices.ContainsFunc(m.Instances, func(i upgrade.Instance) bool { return i.Writer })
+func instanceFindings(m database.Member, p Plan) api.Findings {
+	hasWriter := slices.ContainsFunc(m.Instances, func(i database.Instance) bool { return i.Writer })
 	switch {
-	case m.Kind != upgrade.KindCluster || slices.Contains(m.Traits.Features, version.Limitless):
-	case m.Role == upgrade.Secondary && len(m.Instances) == 0:
+	case m.Kind != database.KindCluster || slices.Contains(m.Traits.Features, version.Limitless):
+	case m.Role == database.Secondary && len(m.Instances) == 0:
 		// AWS documents the refusal only for Aurora MySQL minors.
-		certain := version.IsMySQL(m.Engine) && slices.ContainsFunc(p.Hops, func(h upgrade.Hop) bool { return !h.Major })
-		finding := upgrade.Warn(upgrade.HeadlessSecondary, m.ID,
+		certain := version.IsMySQL(m.Engine) && slices.ContainsFunc(p.Hops, func(h Hop) bool { return !h.Major })
+		finding := api.Warn(api.HeadlessSecondary, m.ID,
 			fmt.Sprintf("The secondary %s in %s has no instance, and RDS may refuse to upgrade it.", m.ID, m.Region),
 			"Add an instance to it for the upgrade, and remove that afterwards.")
 		if certain {
-			finding.Severity, finding.Summary = upgrade.Blocker, strings.Replace(finding.Summary, "may refuse", "refuses", 1)
+			finding.Severity, finding.Summary = api.Blocker, strings.Replace(finding.Summary, "may refuse", "refuses", 1)
 		}
-		return upgrade.Findings{finding}
-	case m.Role != upgrade.Secondary && !hasWriter && m.Idle():
-		return upgrade.Findings{upgrade.Block(upgrade.NoWriter, m.ID,
+		return api.Findings{finding}
+	case m.Role != database.Secondary && !hasWriter && m.Idle():
+		return api.Findings{api.Block(api.NoWriter, m.ID,
 			fmt.Sprintf("The cluster %s has no writer instance, and RDS needs a healthy one to upgrade it.", m.ID),
 			"Add an instance to the cluster, and wait until it is available.")}
 	}
 	return nil
 }
 
-func replicationFindings(m upgrade.Member) upgrade.Findings {
+func replicationFindings(m database.Member) api.Findings {
 	if slices.Contains([]string{"", "replicating", "connected"}, m.Replication) {
 		return nil
 	}
-	finding := upgrade.Warn(upgrade.ReplicationUnhealthy, m.ID,
+	finding := api.Warn(api.ReplicationUnhealthy, m.ID,
 		fmt.Sprintf("The replication of %s in %s is in the state %q.", m.ID, m.Region, m.Replication),
 		"Repair it, or delete the replica, before the upgrade: an upgrade does not mend replication.")
 	if m.ReplicationEnded() {
-		finding.Severity = upgrade.Blocker
+		finding.Severity = api.Blocker
 	}
-	return upgrade.Findings{finding}
+	return api.Findings{finding}
 }
 
 // QueueBlockers reports what an immediate change to the member would set off.
-func QueueBlockers(m upgrade.Member, p upgrade.Plan) upgrade.Findings {
-	var findings upgrade.Findings
+func QueueBlockers(m database.Member, p Plan) api.Findings {
+	var findings api.Findings
 	for _, n := range m.Nodes() {
 		findings.Add(queueFindings(n, p).Blockers()...)
 	}
 	return findings
 }
 
-func queueFindings(n upgrade.Node, p upgrade.Plan) upgrade.Findings {
-	var findings upgrade.Findings
+func queueFindings(n database.Node, p Plan) api.Findings {
+	var findings api.Findings
 	if changes := othersChanges(n, p); len(changes) > 0 {
-		findings.Add(upgrade.Block(upgrade.QueuedChange, n.ID,
+		findings.Add(api.Block(api.QueuedChange, n.ID,
 			fmt.Sprintf("%s has changes queued for its maintenance window, which an immediate upgrade would set off or trip over: %s.", n.ID, strings.Join(changes, ", ")),
 			"Have their owner apply or withdraw them, or wait for the maintenance window.", changes...))
 	}
 	if n.Ready() && onRoute(n.PendingVersion, p) {
-		findings.Add(upgrade.Note(upgrade.TargetPending, n.ID,
+		findings.Add(api.Note(api.TargetPending, n.ID,
 			fmt.Sprintf("%s is already pending on %s, either queued or about to start.", n.PendingVersion, n.ID),
 			"Nothing: a run watches it for 10 minutes, and applies it if it has not started."))
 	}
@@ -137,12 +138,12 @@ func queueFindings(n upgrade.Node, p upgrade.Plan) upgrade.Findings {
 }
 
 // rebootFindings warns of changes to the user's own parameter groups that wait for a reboot.
-func rebootFindings(m upgrade.Member) upgrade.Findings {
-	var findings upgrade.Findings
+func rebootFindings(m database.Member) api.Findings {
+	var findings api.Findings
 	for _, a := range m.Attachments() {
-		own := !upgrade.IsDefaultGroup(a.Group.Name) && !strings.HasPrefix(a.Group.Name, Prefix)
-		if own && slices.ContainsFunc(OutOfSync(m, a), func(n upgrade.Node) bool { return n.ParameterStatus == "pending-reboot" }) {
-			findings.Add(upgrade.Warn(upgrade.ParametersPending, a.Node,
+		own := !database.IsDefaultGroup(a.Group.Name) && !strings.HasPrefix(a.Group.Name, Prefix)
+		if own && slices.ContainsFunc(OutOfSync(m, a), func(n database.Node) bool { return n.ParameterStatus == "pending-reboot" }) {
+			findings.Add(api.Warn(api.ParametersPending, a.Node,
 				fmt.Sprintf("Changes to %s wait for the next reboot of %s, and the upgrade is a reboot.", a.Group.Name, a.Node),
 				"Check that those changes are wanted.", a.Group.Name))
 		}
@@ -152,8 +153,8 @@ func rebootFindings(m upgrade.Member) upgrade.Findings {
 
 // othersChanges lists what waits on a node besides this upgrade. What is pending on a node that is
 // being modified is not queued but under way, and is waited for like any other work.
-func othersChanges(n upgrade.Node, p upgrade.Plan) []string {
-	if n.Status == "modifying" || n.Status == upgrade.Upgrading {
+func othersChanges(n database.Node, p Plan) []string {
+	if n.Status == "modifying" || n.Status == database.Upgrading {
 		return nil
 	}
 	changes := slices.Clone(n.Queued)
@@ -163,6 +164,6 @@ func othersChanges(n upgrade.Node, p upgrade.Plan) []string {
 	return changes
 }
 
-func onRoute(v string, p upgrade.Plan) bool {
-	return slices.ContainsFunc(p.Hops, func(h upgrade.Hop) bool { return h.To == v })
+func onRoute(v string, p Plan) bool {
+	return slices.ContainsFunc(p.Hops, func(h Hop) bool { return h.To == v })
 }

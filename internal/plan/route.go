@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // Route resolves the request's target and finds the hops to it. The plan has no steps yet, and no
 // hops if the database is there already or a blocker stands in the way.
-func Route(f Facts) (upgrade.Plan, upgrade.Findings) {
+func Route(f Facts) (Plan, api.Findings) {
 	db := f.Database
 	var positions []version.Position
 	var pending []string
@@ -24,7 +25,7 @@ func Route(f Facts) (upgrade.Plan, upgrade.Findings) {
 	}
 	graph := version.NewGraph(positions, features(f)...)
 	target := graph.Resolve(db.Engine, f.Request.TargetVersion, pending...)
-	p := upgrade.Plan{From: graph.Live(), To: target.Version}
+	p := Plan{From: graph.Live(), To: target.Version}
 	if target.Verdict != version.Reachable {
 		if target.Verdict == version.Passed {
 			p.To = p.From
@@ -35,7 +36,7 @@ func Route(f Facts) (upgrade.Plan, upgrade.Findings) {
 	lowest := positions[slices.IndexFunc(positions, func(at version.Position) bool { return at.Version == p.From })].Catalogue
 	from := p.From
 	for _, to := range graph.Route(p.To, pending...) {
-		p.Hops = append(p.Hops, upgrade.Hop{
+		p.Hops = append(p.Hops, Hop{
 			From:         from,
 			To:           to,
 			Major:        lowest[from].Targets[to].Major,
@@ -50,7 +51,7 @@ func Route(f Facts) (upgrade.Plan, upgrade.Findings) {
 // features lists what the database uses that a version may lack.
 func features(f Facts) []version.Feature {
 	var used []version.Feature
-	if f.Database.Kind == upgrade.KindGlobal {
+	if f.Database.Kind == database.KindGlobal {
 		used = append(used, version.GlobalDatabases)
 	}
 	if len(f.Integrations) > 0 {
@@ -69,45 +70,45 @@ func features(f Facts) []version.Feature {
 	return slices.Compact(used)
 }
 
-func (f Facts) isOn(m upgrade.Member, parameter string) bool {
+func (f Facts) isOn(m database.Member, parameter string) bool {
 	value, _, _ := f.value(m, parameter)
 	return slices.Contains([]string{"1", "on", "true"}, strings.ToLower(value))
 }
 
 // explain reports a target that no route is taken to.
-func explain(f Facts, positions []version.Position, graph *version.Graph, target version.Resolution) upgrade.Findings {
+func explain(f Facts, positions []version.Position, graph *version.Graph, target version.Resolution) api.Findings {
 	db, live, asked := f.Database, graph.Live(), f.Request.TargetVersion
 	near := nearest(db.Engine, graph, target.Version)
 	choose := "Choose a version that can be reached: " + strings.Join(near, ", ") + "."
 	if len(near) == 0 {
 		choose = fmt.Sprintf("RDS offers no upgrade from %s that every member can take. Ask AWS Support, or move the data to a new database.", live)
 	}
-	one := func(finding upgrade.Finding) upgrade.Findings { return upgrade.Findings{finding} }
+	one := func(finding api.Finding) api.Findings { return api.Findings{finding} }
 
 	switch target.Verdict {
 	case version.Passed:
-		return one(upgrade.Warn(upgrade.AlreadyPastTarget, db.ID,
+		return one(api.Warn(api.AlreadyPastTarget, db.ID,
 			fmt.Sprintf("%s is on %s, past the target %s. RDS may have upgraded it by itself.", db.ID, live, asked),
 			fmt.Sprintf("Pin %q, or ask for %q, which any of its minors satisfies.", live, version.Major(db.Engine, live))))
 	case version.Downgrade:
-		return one(upgrade.Block(upgrade.Downgrade, db.ID,
+		return one(api.Block(api.Downgrade, db.ID,
 			fmt.Sprintf("%s is on %s %s, so %s would be a downgrade, which RDS cannot do.", db.ID, db.Engine, live, asked),
 			"Check that this is the database you mean. The only way back to an older major is to restore a snapshot as a new database."))
 	case version.Unknown:
-		return one(upgrade.Block(upgrade.UnknownVersion, db.ID,
+		return one(api.Block(api.UnknownVersion, db.ID,
 			fmt.Sprintf("%s runs %s %s, and RDS offers no %s %s in %s.", db.ID, db.Engine, live, db.Engine, asked, strings.Join(db.Regions(), ", ")),
 			choose, near...))
 	case version.Unlisted:
-		return one(upgrade.Block(upgrade.SourceVersionUnlisted, db.ID,
+		return one(api.Block(api.SourceVersionUnlisted, db.ID,
 			fmt.Sprintf("RDS no longer lists %s %s, not even as deprecated, so it does not say which upgrades it would accept.", db.Engine, live),
 			"Take the first step in the console or with AWS Support, to a version that RDS lists, and run stepup from there."))
 	case version.Unreachable:
 		if lacking := lackedFeatures(f, positions); len(lacking) > 0 {
-			return one(upgrade.Block(upgrade.FeatureUnsupported, db.ID,
+			return one(api.Block(api.FeatureUnsupported, db.ID,
 				fmt.Sprintf("%s uses %s, which %s %s, or every route to it, does not support.", db.ID, strings.Join(lacking, " and "), db.Engine, asked),
 				choose, lacking...))
 		}
-		return one(upgrade.Block(upgrade.NoRoute, db.ID,
+		return one(api.Block(api.NoRoute, db.ID,
 			fmt.Sprintf("No route leads from %s to %s: %s.", live, asked, whyNoRoute(f, target.Version)), choose, near...))
 	case version.Reachable, version.Reached:
 	}

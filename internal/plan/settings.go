@@ -4,26 +4,27 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // Carry returns the settings of a group that a family accepts. Each of the others is a blocker, or
 // a warning if drop names it.
-func Carry(group upgrade.Group, settings Settings, offer Offer, family string, drop []string) (Settings, upgrade.Findings) {
-	var findings upgrade.Findings
-	code := upgrade.ParameterUnsupported
-	if group.Kind == upgrade.Options {
-		code = upgrade.OptionUnsupported
+func Carry(group database.Group, settings Settings, rules FamilyRules, family string, drop []string) (Settings, api.Findings) {
+	var findings api.Findings
+	code := api.ParameterUnsupported
+	if group.Kind == database.Options {
+		code = api.OptionUnsupported
 	}
-	var sift func(settings Settings, offer Offer) Settings
-	sift = func(settings Settings, offer Offer) (kept Settings) {
+	var sift func(settings Settings, rules FamilyRules) Settings
+	sift = func(settings Settings, rules FamilyRules) (kept Settings) {
 		for _, s := range settings {
-			rule, offered := offer[s.Name]
+			rule, offered := rules[s.Name]
 			reason := objection(s, rule, offered, family)
 			switch {
 			case reason == "" && (rule.Modifiable || s.Value == ""):
@@ -33,11 +34,11 @@ func Carry(group upgrade.Group, settings Settings, offer Offer, family string, d
 				kept = append(kept, s)
 			case reason == "": // fixed by RDS at the very value that the user wants
 			case slices.Contains(drop, strings.ToLower(s.Name)):
-				findings.Add(upgrade.Warn(upgrade.ParameterDropped, group.Name,
+				findings.Add(api.Warn(api.ParameterDropped, group.Name,
 					fmt.Sprintf("%s of %s is not carried, as the request allows: %s.", s.label(), group.Name, reason),
 					"Check that nothing relies on it.", s.Name))
 			default:
-				findings.Add(upgrade.Block(code, group.Name,
+				findings.Add(api.Block(code, group.Name,
 					fmt.Sprintf("%s of %s cannot be carried: %s.", s.label(), group.Name, reason),
 					fmt.Sprintf(`Change it in %s, name a ready group in the request, or consent to losing it with "dropParameters": [%q].`, group.Name, s.Name),
 					s.Name))
@@ -45,7 +46,7 @@ func Carry(group upgrade.Group, settings Settings, offer Offer, family string, d
 		}
 		return kept
 	}
-	return sift(settings, offer), findings
+	return sift(settings, rules), findings
 }
 
 func (s Setting) label() string {
@@ -73,8 +74,8 @@ func objection(s Setting, rule Rule, offered bool, family string) string {
 }
 
 var (
-	numberRange = lazyregexp.New(`^(-?[\d.]+(?:[eE][-+]?\d+)?)-(-?[\d.]+(?:[eE][-+]?\d+)?)$`)
-	plainList   = lazyregexp.New(`^[\w\s,./:+-]+$`)
+	numberRange = regexp.MustCompile(`^(-?[\d.]+(?:[eE][-+]?\d+)?)-(-?[\d.]+(?:[eE][-+]?\d+)?)$`)
+	plainList   = regexp.MustCompile(`^[\w\s,./:+-]+$`)
 	spellings   = map[string]string{"on": "1", "true": "1", "yes": "1", "off": "0", "false": "0", "no": "0"}
 )
 
@@ -110,15 +111,15 @@ func admits(choice, item string) bool {
 
 // checkRunningOptions blocks an option that the target lacks even where it would not be carried:
 // the precheck looks at the running instance, so swapping the group in the same call is too late.
-func (d *draft) checkRunningOptions(h *holding, offer Offer, hop upgrade.Hop) {
+func (d *draft) checkRunningOptions(h *holding, rules FamilyRules, hop Hop) {
 	if !version.IsMySQL(d.Database.Engine) {
 		return
 	}
 	h.settings = slices.DeleteFunc(slices.Clone(h.settings), func(option Setting) bool {
-		if _, offered := offer[option.Name]; offered {
+		if _, offered := rules[option.Name]; offered {
 			return false
 		}
-		d.findings.Add(upgrade.Block(upgrade.OptionUnsupported, h.origin.Name,
+		d.findings.Add(api.Block(api.OptionUnsupported, h.origin.Name,
 			fmt.Sprintf("%s has the option %s, which %s lacks. RDS's precheck can fail while it is installed, whatever group comes with the upgrade.", h.origin.Name, option.Name, hop.Family),
 			fmt.Sprintf("Remove it first: aws rds remove-option-from-option-group --region %s --option-group-name %s --options %s --apply-immediately",
 				h.origin.Region, shellWord(h.origin.Name), shellWord(option.Name)),
@@ -132,8 +133,8 @@ func (d *draft) checkDefaults(h *holding, from, to Family) {
 	isSet := func(name string) bool {
 		return slices.ContainsFunc(h.settings, func(s Setting) bool { return s.Name == name })
 	}
-	before, after := d.Offers[from], d.Offers[to]
-	if d.Database.Engine == "postgres" && h.Group.Kind != upgrade.Options && (before == nil || after == nil) {
+	before, after := d.Rules[from], d.Rules[to]
+	if d.Database.Engine == "postgres" && h.Group.Kind != database.Options && (before == nil || after == nil) {
 		before, after = knownPostgresDefaults(from.Name), knownPostgresDefaults(to.Name)
 	}
 	var names, changes []string
@@ -151,15 +152,15 @@ func (d *draft) checkDefaults(h *holding, from, to Family) {
 	if slices.Contains(names, "rds.force_ssl") {
 		fix = "With rds.force_ssl on, clients that connect without TLS are turned away. " + fix
 	}
-	d.findings.Add(upgrade.Warn(upgrade.DefaultChanged, d.Database.ID,
+	d.findings.Add(api.Warn(api.DefaultChanged, d.Database.ID,
 		fmt.Sprintf("Defaults that you have not overridden change in %s: %s.", to.Name, strings.Join(changes, "; ")), fix, names...))
 }
 
 // knownPostgresDefaults stands in when RDS's defaults cannot be read, for the one change that locks clients out.
-func knownPostgresDefaults(family string) Offer {
+func knownPostgresDefaults(family string) FamilyRules {
 	forceSSL := "0"
 	if version.Compare(family, "postgres15") >= 0 {
 		forceSSL = "1"
 	}
-	return Offer{"rds.force_ssl": {Default: forceSSL, Modifiable: true}}
+	return FamilyRules{"rds.force_ssl": {Default: forceSSL, Modifiable: true}}
 }

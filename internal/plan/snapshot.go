@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -24,12 +24,12 @@ const EndedTag = "stepup:ended"
 const abandonedFor = time.Hour
 
 // SnapshotName is the same on every attempt of one run, so that a repeated call takes no second snapshot.
-func SnapshotName(primary upgrade.Ref, target string, run upgrade.Execution) string {
-	return snapshotStem(primary, target) + digest(6, run.ID)
+func SnapshotName(primary database.Ref, target string, executionID string) string {
+	return snapshotStem(primary, target) + digest(6, executionID)
 }
 
 // snapshotStem keeps the whole name within the 63 characters of a cluster snapshot's.
-func snapshotStem(primary upgrade.Ref, target string) string {
+func snapshotStem(primary database.Ref, target string) string {
 	_, short, found := strings.Cut(target, "mysql_aurora.")
 	if !found {
 		short = target
@@ -39,18 +39,18 @@ func snapshotStem(primary upgrade.Ref, target string) string {
 
 // ExistingSnapshot returns the snapshot that covers this upgrade already: this run's own, or that
 // of an earlier run to the same target which this one resumes.
-func ExistingSnapshot(snapshots []Snapshot, s *upgrade.State, now time.Time) (Snapshot, bool) {
-	primary := s.Database.Primary()
-	own := SnapshotName(primary.Ref, s.Plan.To, s.Execution)
+func ExistingSnapshot(snapshots []Snapshot, db database.Database, p Plan, executionID string, now time.Time) (Snapshot, bool) {
+	primary := db.Primary()
+	own := SnapshotName(primary.Ref, p.To, executionID)
 	if i := slices.IndexFunc(snapshots, func(snapshot Snapshot) bool { return snapshot.Name == own }); i >= 0 {
 		return snapshots[i], true
 	}
 	resumed := slices.DeleteFunc(slices.Clone(snapshots), func(snapshot Snapshot) bool {
-		if !strings.HasPrefix(snapshot.Name, snapshotStem(primary.Ref, s.Plan.To)) || snapshot.Tags[EndedTag] != "" {
+		if !strings.HasPrefix(snapshot.Name, snapshotStem(primary.Ref, p.To)) || snapshot.Tags[EndedTag] != "" {
 			return true
 		}
 		fresh := now.Sub(snapshot.Taken) < abandonedFor && snapshot.Version == primary.Version
-		return snapshot.Status != "creating" && (snapshot.Status != upgrade.Available || !Progressed(s, snapshot.Version) && !fresh)
+		return snapshot.Status != "creating" && (snapshot.Status != database.Available || !Progressed(db, p, snapshot.Version) && !fresh)
 	})
 	if len(resumed) == 0 {
 		return Snapshot{}, false
@@ -60,8 +60,8 @@ func ExistingSnapshot(snapshots []Snapshot, s *upgrade.State, now time.Time) (Sn
 
 // Progressed reports whether some member has moved along the route since a snapshot of a version was
 // taken. A pending version is no progress: anyone may have queued it, long after the snapshot.
-func Progressed(s *upgrade.State, since string) bool {
-	return since != "" && slices.ContainsFunc(s.Database.Members, func(m upgrade.Member) bool {
-		return version.Compare(m.Version, since) > 0 && (m.Version == s.Plan.From || onRoute(m.Version, s.Plan))
+func Progressed(db database.Database, p Plan, since string) bool {
+	return since != "" && slices.ContainsFunc(db.Members, func(m database.Member) bool {
+		return version.Compare(m.Version, since) > 0 && (m.Version == p.From || onRoute(m.Version, p))
 	})
 }

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/datafile"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 const (
@@ -36,10 +38,10 @@ const (
 
 // WaitSeconds is 5 seconds, or 1% of the time since the first change: quick to notice a short
 // upgrade's end, and 659 rounds in 36 hours, well inside an execution's history. At a gate it is the gate's.
-func WaitSeconds(s *upgrade.State, now time.Time) int {
+func WaitSeconds(s *run.State, now time.Time) int {
 	wait := max(shortestWait, worked(s, now)/100)
 	switch {
-	case s.Next == upgrade.ToApproval:
+	case s.Next == run.ToApproval:
 		wait = s.Request.ApprovalWait()
 	case !s.PausedAt.IsZero(): // for a window: wake when it opens, and now and then to see a cancel
 		wait = min(max(30*time.Second, now.Sub(s.PausedAt)/20), 30*time.Minute)
@@ -53,40 +55,40 @@ func WaitSeconds(s *upgrade.State, now time.Time) int {
 }
 
 // inTurns reports whether a secondary of this hop began only after another had ended.
-func inTurns(s *upgrade.State) bool {
-	secondaries := slices.DeleteFunc(s.Steps(upgrade.UpgradeMember), func(step *upgrade.Step) bool { return !step.First })
-	return slices.ContainsFunc(secondaries, func(earlier *upgrade.Step) bool {
-		return earlier.Status == upgrade.StepDone && slices.ContainsFunc(secondaries, func(later *upgrade.Step) bool {
+func inTurns(s *run.State) bool {
+	secondaries := slices.DeleteFunc(s.Steps(api.UpgradeMember), func(step *api.Step) bool { return !step.First })
+	return slices.ContainsFunc(secondaries, func(earlier *api.Step) bool {
+		return earlier.Status == api.StepDone && slices.ContainsFunc(secondaries, func(later *api.Step) bool {
 			return later != earlier && !later.StartedAt.Before(earlier.FinishedAt)
 		})
 	})
 }
 
 // worked is the time since the first change, or else since the start, less the waits at gates.
-func worked(s *upgrade.State, now time.Time) time.Duration {
+func worked(s *run.State, now time.Time) time.Duration {
 	return cmp.Or(s.PausedAt, now).Sub(cmp.Or(s.ChangedAt, s.StartedAt)) - s.Paused
 }
 
 // Overdue reports whether the run has passed its deadline, and if so adds the blocker.
-func Overdue(s *upgrade.State, now time.Time) bool {
+func Overdue(s *run.State, now time.Time) bool {
 	limit := s.Request.WatchFor()
 	if !s.Changed() {
-		limit = upgrade.DefaultDeadline + s.Request.Patience()
+		limit = api.DefaultDeadline + s.Request.Patience()
 	}
 	if worked(s, now) < limit {
 		return false
 	}
-	s.Findings.Add(upgrade.Block(upgrade.DeadlinePassed, s.Database.ID,
+	s.Findings.Add(api.Block(api.DeadlinePassed, s.Database.ID,
 		fmt.Sprintf("The work is not done after %s, and stepup has stopped watching. That does not stop RDS, nor mean that it failed.", datafile.Duration(limit)),
 		"Read the database's events, and ask AWS Support if nothing moves. The same request takes up the watch again."))
 	return true
 }
 
 // MayStayBlind reports whether a run that cannot read the database should go on trying.
-func MayStayBlind(s *upgrade.State, now time.Time) bool { return now.Sub(s.ReadAt) < midHopPatience }
+func MayStayBlind(s *run.State, now time.Time) bool { return now.Sub(s.ReadAt) < midHopPatience }
 
 // Patient notes what the run is waiting for, and reports whether it may go on waiting.
-func Patient(s *upgrade.State, what string, now time.Time) bool {
+func Patient(s *run.State, what string, now time.Time) bool {
 	s.Waiting, s.WaitingSince = what, cmp.Or(s.WaitingSince, now)
 	patience := s.Request.Patience()
 	if s.Changed() {
@@ -98,7 +100,7 @@ func Patient(s *upgrade.State, what string, now time.Time) bool {
 }
 
 // Await is Patient about a busy database, and adds the blocker when patience runs out.
-func Await(s *upgrade.State, resource, what string, now time.Time) bool {
+func Await(s *run.State, resource, what string, now time.Time) bool {
 	if Patient(s, what, now) {
 		return true
 	}
@@ -106,16 +108,16 @@ func Await(s *upgrade.State, resource, what string, now time.Time) bool {
 	if s.Changed() {
 		fix = "Run the same request again when the database is idle: it carries on from here."
 	}
-	s.Findings.Add(upgrade.Block(upgrade.DatabaseBusy, resource,
+	s.Findings.Add(api.Block(api.DatabaseBusy, resource,
 		fmt.Sprintf("Gave up after waiting %s: %s.", now.Sub(s.WaitingSince).Round(time.Second), what), fix))
 	return false
 }
 
 // Proceed notes that a wait is over.
-func Proceed(s *upgrade.State) { s.Waiting, s.WaitingSince = "", time.Time{} }
+func Proceed(s *run.State) { s.Waiting, s.WaitingSince = "", time.Time{} }
 
 // Busy names the first thing that keeps the members from taking a change, if anything does.
-func Busy(db upgrade.Database, members []upgrade.Member) (resource, what string, busy bool) {
+func Busy(db database.Database, members []database.Member) (resource, what string, busy bool) {
 	for _, m := range members {
 		if n, unready := m.Unready(); unready && !n.Stuck() {
 			return n.ID, n.ID + " is " + n.Status, true

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -15,17 +17,17 @@ type Evidence struct{ Began, Failed bool }
 
 // NeedsEvidence reports whether the member's description leaves its step in doubt: an upgrade that
 // has not started and one that has been rolled back look alike.
-func NeedsEvidence(s *upgrade.State, step *upgrade.Step) bool {
+func NeedsEvidence(s *run.State, step *api.Step) bool {
 	m := s.Member(step)
 	if !step.Status.InFlight() || m.At(step.To) {
 		return false
 	}
-	return m.Idle() || step.Status == upgrade.StepWatching && !step.Watch.Began
+	return m.Idle() || step.Status == api.StepWatching && !step.Watch.Began
 }
 
 // Observe moves each step in flight on by the database as last read. Evidence is by member ARN.
-func Observe(s *upgrade.State, evidence map[string]Evidence, now time.Time) {
-	steps := s.Steps(upgrade.UpgradeMember)
+func Observe(s *run.State, evidence map[string]Evidence, now time.Time) {
+	steps := s.Steps(api.UpgradeMember)
 	for _, step := range steps { // a leader comes before those that RDS takes along with it
 		if !step.Status.InFlight() {
 			continue
@@ -33,9 +35,9 @@ func Observe(s *upgrade.State, evidence map[string]Evidence, now time.Time) {
 		o := observation{state: s, step: step, member: s.Member(step), evidence: evidence[step.Member.ARN], now: now}
 		for _, other := range Along(s, step) {
 			o.companyBusy = o.companyBusy || s.Member(other).Upgrading()
-			if step.Call == upgrade.ModifyGlobalCluster { // all regions succeed or none
+			if step.Call == api.ModifyGlobalCluster { // all regions succeed or none
 				o.evidence.Failed = o.evidence.Failed || evidence[other.Member.ARN].Failed
-				o.companyBusy = o.companyBusy || s.Database.Status == upgrade.Upgrading
+				o.companyBusy = o.companyBusy || s.Database.Status == database.Upgrading
 			}
 		}
 		o.apply()
@@ -43,16 +45,16 @@ func Observe(s *upgrade.State, evidence map[string]Evidence, now time.Time) {
 }
 
 // Along returns the steps of the members that RDS upgrades along with the leader's.
-func Along(s *upgrade.State, leader *upgrade.Step) []*upgrade.Step {
+func Along(s *run.State, leader *api.Step) []*api.Step {
 	if leader.First || leader.Call == "" {
 		return nil
 	}
-	return slices.DeleteFunc(s.Steps(upgrade.UpgradeMember), func(step *upgrade.Step) bool { return step.Call != "" })
+	return slices.DeleteFunc(s.Steps(api.UpgradeMember), func(step *api.Step) bool { return step.Call != "" })
 }
 
 // leader returns the primary's step; nil if the primary was there already.
-func leader(s *upgrade.State) *upgrade.Step {
-	for _, step := range s.Steps(upgrade.UpgradeMember) {
+func leader(s *run.State) *api.Step {
+	for _, step := range s.Steps(api.UpgradeMember) {
 		if !step.First && step.Call != "" {
 			return step
 		}
@@ -61,9 +63,9 @@ func leader(s *upgrade.State) *upgrade.Step {
 }
 
 type observation struct {
-	state       *upgrade.State
-	step        *upgrade.Step
-	member      upgrade.Member
+	state       *run.State
+	step        *api.Step
+	member      database.Member
 	evidence    Evidence
 	companyBusy bool
 	now         time.Time
@@ -73,23 +75,23 @@ func (o observation) apply() {
 	step, m := o.step, o.member
 	step.Watch.Began = step.Watch.Began || o.evidence.Began
 	arrived := version.Compare(m.Version, step.To) >= 0
-	if step.Status == upgrade.StepWatching && step.Call != "" && !o.state.Changed() && version.Compare(m.Version, step.To) > 0 {
+	if step.Status == api.StepWatching && step.Call != "" && !o.state.Changed() && version.Compare(m.Version, step.To) > 0 {
 		o.release() // an automatic minor has overtaken the plan
 		return
 	}
-	ours := step.Status != upgrade.StepWatching || m.Awaits(step.To) || arrived
+	ours := step.Status != api.StepWatching || m.Awaits(step.To) || arrived
 	if ours && (m.Upgrading() || arrived) {
 		o.confirm()
 	}
 	switch {
 	case m.At(step.To) && m.Idle() && !m.Awaits(step.To):
-		step.End(upgrade.StepDone, o.now)
+		step.End(api.StepDone, o.now)
 		Proceed(o.state)
-	case m.Broken() && step.Status == upgrade.StepWatching:
+	case m.Broken() && step.Status == api.StepWatching:
 		o.release()
 	case m.Broken():
 		o.state.MarkChanged(o.now) // it may be the first sign that an unanswered call arrived
-		step.End(upgrade.StepFailed, o.now)
+		step.End(api.StepFailed, o.now)
 	case !m.Idle() || o.companyBusy:
 		o.busy()
 	default:
@@ -99,11 +101,11 @@ func (o observation) apply() {
 
 // confirm notes that RDS is at work on this very upgrade.
 func (o observation) confirm() {
-	if o.step.Status == upgrade.StepWatching && o.step.Call != "" {
-		o.state.Findings.Add(upgrade.Note(upgrade.UpgradeAdopted, o.member.ID,
+	if o.step.Status == api.StepWatching && o.step.Call != "" {
+		o.state.Findings.Add(api.Note(api.UpgradeAdopted, o.member.ID,
 			fmt.Sprintf("The upgrade of %s to %s was under way already, and was watched to its end.", o.member.ID, o.step.To), "Nothing."))
 	}
-	o.step.Status, o.step.Watch.Began = upgrade.StepRunning, true
+	o.step.Status, o.step.Watch.Began = api.StepRunning, true
 	o.step.UpgradingAt = cmp.Or(o.step.UpgradingAt, o.now)
 	o.state.MarkChanged(o.now)
 }
@@ -111,7 +113,7 @@ func (o observation) confirm() {
 func (o observation) busy() {
 	o.step.Watch.IdleSince = o.now
 	// "upgrading" also covers operating system updates, which are waited for like any other work.
-	unexplained := o.step.Status == upgrade.StepWatching && !o.step.Watch.Began && o.step.Call != ""
+	unexplained := o.step.Status == api.StepWatching && !o.step.Watch.Began && o.step.Call != ""
 	if unexplained && !o.state.Changed() && o.now.Sub(o.step.StartedAt) >= max(o.state.Request.Patience(), startLag) {
 		o.state.WaitingSince = o.step.StartedAt
 		o.release()
@@ -122,26 +124,26 @@ func (o observation) busy() {
 func (o observation) idle() {
 	step := o.step
 	lead := leader(o.state)
-	if step.Call == "" && lead != nil && lead.Status != upgrade.StepDone {
+	if step.Call == "" && lead != nil && lead.Status != api.StepDone {
 		o.follow(lead)
 		return
 	}
 	pending := o.member.Awaits(step.To)
 	// A target that has been watched may have been queued all along, and is no sign that a call has arrived.
-	if step.Status == upgrade.StepUncertain && (pending && !step.Watch.Watched || step.Watch.Began) {
-		step.Status = upgrade.StepRequested
+	if step.Status == api.StepUncertain && (pending && !step.Watch.Watched || step.Watch.Began) {
+		step.Status = api.StepRequested
 		o.state.MarkChanged(o.now)
 	}
 	switch {
 	case o.evidence.Failed, step.Call == "" && o.member.ReplicationEnded():
 		o.state.MarkChanged(o.now)
 		step.Watch.Began = true
-		step.End(upgrade.StepFailed, o.now)
+		step.End(api.StepFailed, o.now)
 	case o.now.Sub(step.Watch.IdleSince) < o.grace(pending):
-	case step.Call != "" && (step.Status == upgrade.StepWatching || step.Status == upgrade.StepUncertain || strayed(step, o.member)):
+	case step.Call != "" && (step.Status == api.StepWatching || step.Status == api.StepUncertain || strayed(step, o.member)):
 		o.release()
 	default:
-		step.End(upgrade.StepFailed, o.now)
+		step.End(api.StepFailed, o.now)
 	}
 }
 
@@ -153,9 +155,9 @@ func (o observation) grace(pending bool) time.Duration {
 		return startLag
 	case step.Call == "", pending && step.Watch.Began, o.member.Version == step.To:
 		return slowStart
-	case step.Status == upgrade.StepUncertain && step.Member.Kind == upgrade.KindInstance && !pending:
+	case step.Status == api.StepUncertain && step.Member.Kind == database.KindInstance && !pending:
 		return replyLag
-	case step.Status == upgrade.StepWatching && !pending && !step.Watch.Began && step.Watch.IdleSince.After(step.StartedAt):
+	case step.Status == api.StepWatching && !pending && !step.Watch.Began && step.Watch.IdleSince.After(step.StartedAt):
 		return replyLag // other work has ended; its events have this long to show that it was a failed upgrade
 	default:
 		return startLag
@@ -163,24 +165,24 @@ func (o observation) grace(pending bool) time.Duration {
 }
 
 // follow keeps an idle member in step with a leader that has not succeeded.
-func (o observation) follow(lead *upgrade.Step) {
+func (o observation) follow(lead *api.Step) {
 	switch {
 	case lead.Status.InFlight():
 		o.step.Watch.IdleSince = o.now
-	case lead.Status == upgrade.StepPlanned:
+	case lead.Status == api.StepPlanned:
 		o.release()
 	case o.evidence.Failed:
-		o.step.End(upgrade.StepFailed, o.now)
+		o.step.End(api.StepFailed, o.now)
 	default:
-		o.step.End(upgrade.StepSkipped, o.now)
+		o.step.End(api.StepSkipped, o.now)
 	}
 }
 
 // release returns a step to the plan, since what was watched has not turned out to be its upgrade.
 func (o observation) release() {
-	if o.step.Status == upgrade.StepUncertain {
+	if o.step.Status == api.StepUncertain {
 		o.state.WaitingSince = cmp.Or(o.state.WaitingSince, o.step.StartedAt)
 	}
-	o.step.Status, o.step.StartedAt = upgrade.StepPlanned, time.Time{}
-	o.step.Watch = upgrade.Watch{After: o.step.Watch.After, Watched: true}
+	o.step.Status, o.step.StartedAt = api.StepPlanned, time.Time{}
+	o.step.Watch = api.Watch{After: o.step.Watch.After, Watched: true}
 }

@@ -6,8 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -29,8 +30,8 @@ const (
 // A Repair is a verb with its object and its reason.
 type Repair struct {
 	Verb   Verb
-	Node   upgrade.Node
-	Group  upgrade.Group
+	Node   database.Node
+	Group  database.Group
 	Reason string
 }
 
@@ -44,11 +45,11 @@ func (r Repair) Key() string {
 
 // Owed returns the hop's attachments for a member. A node on a group of the user's own, which came
 // with an upgrade that someone else started, keeps it.
-func Owed(s *upgrade.State, m upgrade.Member) []upgrade.Attachment {
-	var owed []upgrade.Attachment
+func Owed(s *run.State, m database.Member) []database.Attachment {
+	var owed []database.Attachment
 	for _, has := range m.Attachments() {
 		for _, a := range s.Attachments() {
-			replaceable := has.Group == a.Group || upgrade.IsDefaultGroup(has.Group.Name) || strings.HasPrefix(has.Group.Name, plan.Prefix)
+			replaceable := has.Group == a.Group || database.IsDefaultGroup(has.Group.Name) || strings.HasPrefix(has.Group.Name, plan.Prefix)
 			if a.Member == m.ARN && a.Node == has.Node && a.Group.Kind == has.Group.Kind && replaceable {
 				owed = append(owed, a)
 			}
@@ -59,7 +60,7 @@ func Owed(s *upgrade.State, m upgrade.Member) []upgrade.Attachment {
 
 // NextRepair returns the one thing to do next so that a member's groups are in effect: first attach
 // every group, and then reboot each instance that needs it, once.
-func NextRepair(s *upgrade.State, m upgrade.Member, now time.Time) Repair {
+func NextRepair(s *run.State, m database.Member, now time.Time) Repair {
 	if n, unready := m.Unready(); unready && n.Stuck() {
 		return Repair{Verb: GiveUp, Node: n, Reason: n.ID + " is " + n.Status}
 	} else if unready {
@@ -97,14 +98,14 @@ func NextRepair(s *upgrade.State, m upgrade.Member, now time.Time) Repair {
 	// The writer goes first, since its restart may restart the readers too.
 	writer, _ := m.LogHost()
 	reboot := behind[max(0, slices.IndexFunc(behind, func(r Repair) bool { return r.Node.Ref == writer }))]
-	if m.Kind == upgrade.KindCluster && !version.IsAurora(m.Engine) {
+	if m.Kind == database.KindCluster && !version.IsAurora(m.Engine) {
 		reboot.Node = m.Node
 	}
 	return once(s, reboot, now)
 }
 
 // once holds back a repair that has been made: RDS has a while to show it, and then it has failed.
-func once(s *upgrade.State, r Repair, now time.Time) Repair {
+func once(s *run.State, r Repair, now time.Time) Repair {
 	if at, made := s.Acted[r.Key()]; made && now.Sub(at) < startLag {
 		r.Verb = Wait
 	} else if made {
@@ -113,9 +114,9 @@ func once(s *upgrade.State, r Repair, now time.Time) Repair {
 	return r
 }
 
-func nodeOf(m upgrade.Member, a upgrade.Attachment) upgrade.Node {
+func nodeOf(m database.Member, a database.Attachment) database.Node {
 	for _, i := range m.Instances {
-		if a.Group.Kind == upgrade.InstanceParameters && i.ID == a.Node {
+		if a.Group.Kind == database.InstanceParameters && i.ID == a.Node {
 			return i.Node
 		}
 	}

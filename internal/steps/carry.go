@@ -7,23 +7,25 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // newGroupWait is how long AWS advises between creating a cluster parameter group and using it.
 const newGroupWait = 5 * time.Minute
 
 // carryGroups creates and fills the groups of every major on the route.
-func (w *Workflow) carryGroups(ctx context.Context, s *upgrade.State) (bool, error) {
-	steps := s.Steps(upgrade.CarryGroups)
-	if len(steps) == 0 || steps[0].Status == upgrade.StepDone {
+func (w *Workflow) carryGroups(ctx context.Context, s *run.State) (bool, error) {
+	steps := s.Steps(api.CarryGroups)
+	if len(steps) == 0 || steps[0].Status == api.StepDone {
 		return true, nil
 	}
 	began := w.Now()
 	for _, hop := range s.Plan.Hops {
-		carried := map[upgrade.Group]bool{}
+		carried := map[database.Group]bool{}
 		for _, a := range hop.Groups {
 			if a.Source == "" || carried[a.Group] {
 				continue
@@ -36,20 +38,20 @@ func (w *Workflow) carryGroups(ctx context.Context, s *upgrade.State) (bool, err
 	}
 	for _, step := range steps {
 		step.StartedAt = began
-		step.End(upgrade.StepDone, w.Now())
+		step.End(api.StepDone, w.Now())
 	}
 	return true, nil
 }
 
 // carry makes one group. Its tags note the attachments that are owed, from the moment it exists.
-func (w *Workflow) carry(ctx context.Context, s *upgrade.State, hop upgrade.Hop, a upgrade.Attachment) error {
-	source := upgrade.Group{Kind: a.Group.Kind, Region: a.Group.Region, Name: a.Source}
+func (w *Workflow) carry(ctx context.Context, s *run.State, hop plan.Hop, a database.Attachment) error {
+	source := database.Group{Kind: a.Group.Kind, Region: a.Group.Region, Name: a.Source}
 	settings, err := w.RDS.Settings(ctx, source)
 	if err != nil {
 		return err
 	}
-	var noted []*upgrade.Attachment
-	if s.Aside == nil && s.Request.Strategy != upgrade.BlueGreen { // nothing is owed to a stand-in
+	var noted []*database.Attachment
+	if s.Aside == nil && s.Request.Strategy != api.BlueGreen { // nothing is owed to a stand-in
 		noted = plan.NotedOn(hop, a.Group)
 	}
 	ledger := tags(s)
@@ -62,24 +64,24 @@ func (w *Workflow) carry(ctx context.Context, s *upgrade.State, hop upgrade.Hop,
 		return err
 	}
 	for _, debt := range noted {
-		debt.Ledger = arn
+		debt.NotedOn = arn
 	}
 
 	// The new group has the last word on what it accepts, and the source may have changed since the plan.
-	var offer plan.Offer
-	if a.Group.Kind == upgrade.Options {
-		offer, err = w.RDS.Offer(ctx, s.Database.Engine, plan.Family{Kind: a.Group.Kind, Region: a.Group.Region, Name: hop.MajorVersion})
+	var offer plan.FamilyRules
+	if a.Group.Kind == database.Options {
+		offer, err = w.RDS.FamilyRules(ctx, s.Database.Engine, plan.Family{Kind: a.Group.Kind, Region: a.Group.Region, Name: hop.MajorVersion})
 	} else {
-		offer, err = w.RDS.OfferOf(ctx, a.Group)
+		offer, err = w.RDS.GroupRules(ctx, a.Group)
 	}
 	switch {
 	case err == nil:
-		var findings upgrade.Findings
+		var findings api.Findings
 		if settings, findings = plan.Carry(source, settings, offer, hop.Family, s.Request.DropParameters); findings.Blocked() {
 			s.Findings.Add(findings...)
 			return nil
 		}
-	case rdsclient.Classify(err).Passing():
+	case rds.Classify(err).Transient():
 		return err
 	default: // RDS itself will judge each setting
 		settings = slices.DeleteFunc(settings, func(setting plan.Setting) bool {
@@ -90,11 +92,11 @@ func (w *Workflow) carry(ctx context.Context, s *upgrade.State, hop upgrade.Hop,
 }
 
 // ensureGroup creates a group, or takes over the one that an earlier attempt created, and returns its ARN.
-func (w *Workflow) ensureGroup(ctx context.Context, s *upgrade.State, hop upgrade.Hop, a upgrade.Attachment, ledger map[string]string) (string, error) {
+func (w *Workflow) ensureGroup(ctx context.Context, s *run.State, hop plan.Hop, a database.Attachment, ledger map[string]string) (string, error) {
 	description := fmt.Sprintf("Carried by stepup from %.150s", a.Source)
 	arn, err := w.RDS.CreateGroup(ctx, a.Group, s.Database.Engine, plan.HopFamily(a.Group.Kind, hop), description, ledger)
-	if err != nil && rdsclient.Classify(err) == rdsclient.Exists {
-		var existing []plan.Ledger
+	if err != nil && rds.Classify(err) == rds.Exists {
+		var existing []plan.CarriedGroup
 		if existing, err = w.RDS.Groups(ctx, a.Group); len(existing) > 0 {
 			arn = existing[0].ARN
 			err = w.RDS.Tag(ctx, a.Group.Region, arn, ledger)
@@ -108,10 +110,10 @@ func (w *Workflow) ensureGroup(ctx context.Context, s *upgrade.State, hop upgrad
 
 // awaitGroups lets new cluster groups settle before they are sent with an upgrade. A global
 // major in place takes none.
-func (w *Workflow) awaitGroups(_ context.Context, s *upgrade.State) (bool, error) {
-	sent := s.Database.Kind != upgrade.KindGlobal || s.Request.Strategy == upgrade.BlueGreen
-	for _, step := range s.Steps(upgrade.CarryGroups) {
-		if step.Member.Kind == upgrade.KindCluster && sent && w.Now().Sub(step.FinishedAt) < newGroupWait {
+func (w *Workflow) awaitGroups(_ context.Context, s *run.State) (bool, error) {
+	sent := s.Database.Kind != database.KindGlobal || s.Request.Strategy == api.BlueGreen
+	for _, step := range s.Steps(api.CarryGroups) {
+		if step.Member.Kind == database.KindCluster && sent && w.Now().Sub(step.FinishedAt) < newGroupWait {
 			s.Waiting = "AWS advises five minutes before a new cluster group is used"
 			return false, nil
 		}

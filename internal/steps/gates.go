@@ -5,14 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // checkGates adds what can be said of the stack's policy and the request's gates at planning.
-func (w *Workflow) checkGates(ctx context.Context, s *upgrade.State) {
+func (w *Workflow) checkGates(ctx context.Context, s *run.State) {
 	if w.Policy.RequireTag {
 		s.Findings.Add(plan.Unmanaged(s.Database, s.Plan)...)
 	}
@@ -21,9 +22,9 @@ func (w *Workflow) checkGates(ctx context.Context, s *upgrade.State) {
 	}
 	s.Findings.Add(plan.Timing(s.Request, s.Database, s.StartedAt)...)
 	// An alarm may clear while the run stands at another gate.
-	severity := upgrade.Blocker
-	if _, closed := progress.Closed(s, w.Now()); closed || s.Request.Approval && s.Approval == nil || s.Request.Strategy == upgrade.BlueGreen {
-		severity = upgrade.Warning
+	severity := api.Blocker
+	if _, closed := progress.Closed(s, w.Now()); closed || s.Request.Approval && s.Approval == nil || s.Request.Strategy == api.BlueGreen {
+		severity = api.Warning
 	}
 	alarms, err := w.RDS.Alarms(ctx, s.Database.Region, s.Request.Alarms)
 	if s.Findings.Add(plan.Alarms(alarms, severity)...); err != nil {
@@ -32,18 +33,18 @@ func (w *Workflow) checkGates(ctx context.Context, s *upgrade.State) {
 }
 
 // checkAlarms lets a hop begin only while every alarm is OK.
-func (w *Workflow) checkAlarms(ctx context.Context, s *upgrade.State) (bool, error) {
+func (w *Workflow) checkAlarms(ctx context.Context, s *run.State) (bool, error) {
 	if progress.Begun(s) || !progress.Gated(s) {
 		return true, nil
 	}
 	alarms, err := w.RDS.Alarms(ctx, s.Database.Region, s.Request.Alarms)
-	raised := plan.Alarms(alarms, upgrade.Blocker)
+	raised := plan.Alarms(alarms, api.Blocker)
 	s.Findings = append(s.Findings.Without(raised), raised...) // what was a warning in the plan
 	return true, err
 }
 
 // endHop reports the alarms after a hop, and moves on.
-func (w *Workflow) endHop(ctx context.Context, s *upgrade.State) upgrade.Stage {
+func (w *Workflow) endHop(ctx context.Context, s *run.State) run.Stage {
 	if s.Hop > 0 {
 		alarms, err := w.RDS.Alarms(ctx, s.Database.Region, s.Request.Alarms)
 		if err != nil {
@@ -53,7 +54,7 @@ func (w *Workflow) endHop(ctx context.Context, s *upgrade.State) upgrade.Stage {
 			alarms[i].AfterHop = s.Hop
 		}
 		s.Alarms = append(s.Alarms, alarms...)
-		s.Findings.Add(plan.Alarms(alarms, upgrade.Warning)...)
+		s.Findings.Add(plan.Alarms(alarms, api.Warning)...)
 	}
 	return progress.Advance(s)
 }
@@ -82,7 +83,7 @@ func (w *Workflow) RequestApproval(ctx context.Context, payload []byte) ([]byte,
 	} else if by != "" {
 		return nil, named(Withdrawn, errors.New("the run has been cancelled"))
 	}
-	w.Errand(ctx, "send the request for approval", func(ctx context.Context) error {
+	w.BestEffort(ctx, "send the request for approval", func(ctx context.Context) error {
 		return w.Notifier.ApprovalWanted(ctx, approval.Plan, approval.Expires)
 	})
 	return []byte("{}"), nil

@@ -6,16 +6,18 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // An Inspector looks inside a database. Its errors never hold a password.
 type Inspector interface {
-	Check(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, to string) (upgrade.Findings, error)
+	Check(ctx context.Context, sql api.SQL, primary database.Member, to string) (api.Findings, error)
 	// Analyze works from a cursor until shortly before ctx's deadline. When it is done it returns no
 	// cursor, and warns of what it passed over.
-	Analyze(ctx context.Context, sql upgrade.SQL, primary upgrade.Member, cursor json.RawMessage) (json.RawMessage, upgrade.Findings, error)
+	Analyze(ctx context.Context, sql api.SQL, primary database.Member, cursor json.RawMessage) (json.RawMessage, api.Findings, error)
 }
 
 const (
@@ -41,10 +43,10 @@ func (w *Workflow) InspectDatabase(ctx context.Context, payload []byte) ([]byte,
 	return json.Marshal(s)
 }
 
-func (w *Workflow) lookInside(ctx context.Context, s *upgrade.State) upgrade.Stage {
+func (w *Workflow) lookInside(ctx context.Context, s *run.State) run.Stage {
 	primary := s.Database.Primary()
 	if w.Inspector == nil { // a function outside the database's network, planning a fleet
-		s.Findings.Add(upgrade.Warn(upgrade.CheckSkipped, primary.ID, "The inside of the database is checked only once its own run has begun.",
+		s.Findings.Add(api.Warn(api.CheckSkipped, primary.ID, "The inside of the database is checked only once its own run has begun.",
 			"To know sooner, run 'stepup check --dsn DSN --to "+s.Plan.To+"'."))
 		return progress.AfterPlanning(s)
 	}
@@ -56,18 +58,18 @@ func (w *Workflow) lookInside(ctx context.Context, s *upgrade.State) upgrade.Sta
 	}
 	for _, f := range attribute(findings, primary) {
 		// Green follows blue through slots of its own, and does not inherit the others.
-		if f.Code == "logical-replication-slots" && s.Request.Strategy == upgrade.BlueGreen {
-			f.Severity = upgrade.Warning
+		if f.Code == "logical-replication-slots" && s.Request.Strategy == api.BlueGreen {
+			f.Severity = api.Warning
 		}
 		s.Findings.Add(f)
 	}
 	return progress.AfterPlanning(s)
 }
 
-func (w *Workflow) analyze(ctx context.Context, s *upgrade.State) upgrade.Stage {
-	step := s.Steps(upgrade.Analyze)[0]
-	if step.Status == upgrade.StepPlanned {
-		step.Begin(upgrade.StepRunning, w.Now())
+func (w *Workflow) analyze(ctx context.Context, s *run.State) run.Stage {
+	step := s.Steps(api.Analyze)[0]
+	if step.Status == api.StepPlanned {
+		step.Begin(api.StepRunning, w.Now())
 	}
 	cursor, missed, err := w.Inspector.Analyze(ctx, *s.Request.SQL, s.Database.Primary(), s.Analysis.Cursor)
 	if s.Analysis.Cursor = cursor; err != nil {
@@ -76,12 +78,12 @@ func (w *Workflow) analyze(ctx context.Context, s *upgrade.State) upgrade.Stage 
 	}
 	switch {
 	case err == nil && cursor == nil:
-		step.End(upgrade.StepDone, w.Now())
+		step.End(api.StepDone, w.Now())
 		s.Findings.Add(missed...)
 	case s.Analysis.Faults >= analyzeFaults || w.Now().Sub(step.StartedAt) >= analyzeFor:
-		step.End(upgrade.StepFailed, w.Now())
+		step.End(api.StepFailed, w.Now())
 	default:
-		return upgrade.ToWait
+		return run.ToWait
 	}
-	return upgrade.ToReport
+	return run.ToReport
 }

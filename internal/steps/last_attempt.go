@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const (
@@ -39,11 +40,11 @@ func lastAttempt(a *attempt) span {
 		}
 		last.running, last.ended = false, later(last.ended, at)
 	}
-	files := slices.DeleteFunc(slices.Clone(a.files), func(f rdsclient.LogFile) bool { return !diagnose.IsUpgradeLog(f.Name) })
-	slices.SortFunc(files, func(x, y rdsclient.LogFile) int { return x.Written.Compare(y.Written) })
+	files := slices.DeleteFunc(slices.Clone(a.files), func(f rds.LogFile) bool { return !diagnose.IsUpgradeLog(f.Name) })
+	slices.SortFunc(files, func(x, y rds.LogFile) int { return x.Written.Compare(y.Written) })
 	for _, e := range a.events {
 		// A silent rollback has no last event, only its log. A start well after that is another attempt's.
-		over := slices.ContainsFunc(files, func(f rdsclient.LogFile) bool { return f.Written.After(last.after) && e.Time.Sub(f.Written) > trailing })
+		over := slices.ContainsFunc(files, func(f rds.LogFile) bool { return f.Written.After(last.after) && e.Time.Sub(f.Written) > trailing })
 		switch {
 		case diagnose.IsFailure(e), diagnose.IsSuccess(e):
 			ends(e.Time)
@@ -65,7 +66,7 @@ func lastAttempt(a *attempt) span {
 
 // DiagnoseDatabase explains the last upgrade attempt on each member of a database, or on one member.
 // The findings say so if the name fits nothing, or several things; ok is false then.
-func (w *Workflow) DiagnoseDatabase(ctx context.Context, subject upgrade.Ref) (findings upgrade.Findings, ok bool, err error) {
+func (w *Workflow) DiagnoseDatabase(ctx context.Context, subject database.Ref) (findings api.Findings, ok bool, err error) {
 	found, err := w.RDS.Discover(ctx, subject)
 	if err != nil || len(found.Matches) != 1 {
 		return identify(subject, found), false, err
@@ -95,7 +96,7 @@ func (w *Workflow) DiagnoseDatabase(ctx context.Context, subject upgrade.Ref) (f
 		findings.Add(append(attribute(a.diagnosis.Findings(), m), gaps(a, m)...)...)
 	}
 	if !attempted {
-		findings.Add(upgrade.Warn(upgrade.NoUpgradeLog, subject.ID,
+		findings.Add(api.Warn(api.NoUpgradeLog, subject.ID,
 			fmt.Sprintf("RDS has no upgrade event and no upgrade log for %s in the last 14 days.", subject.ID),
 			"Events are kept for 14 days, and PostgreSQL's logs for 3 by default. If the logs are exported, download them from CloudWatch Logs and diagnose the files."))
 	}

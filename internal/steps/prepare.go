@@ -4,21 +4,23 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // Prepare gets a hop ready to begin. It checks the database again, adopts an upgrade that is under
 // way, holds the hop to its gates, and waits for the members to be idle; before the first hop it
 // carries the groups and takes the snapshot.
-func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+func (w *Workflow) Prepare(ctx context.Context, s *run.State) (run.Stage, error) {
 	before := attachments(s.Database)
 	if err := w.refresh(ctx, s); err != nil {
 		return "", err
 	}
 	if ok, err := w.mayChange(ctx, s); !ok || progress.Overdue(s, w.Now()) {
-		return upgrade.ToReport, err
+		return run.ToReport, err
 	}
 	// The plan that was sent for approval is the one that an answer is held to.
 	if s.Answer != nil {
@@ -31,46 +33,46 @@ func (w *Workflow) Prepare(ctx context.Context, s *upgrade.State) (upgrade.Stage
 		return progress.Replan(s, w.Now()), nil
 	}
 	if s.Findings.Add(moved...); s.Findings.Blocked() {
-		return upgrade.ToReport, nil
+		return run.ToReport, nil
 	}
 	if w.adopt(ctx, s) {
-		return upgrade.ToPoll, nil
+		return run.ToPoll, nil
 	}
 	// What blocks now may have cleared by the time that a gate opens.
 	if stage := progress.Gate(s, w.Now()); stage != "" {
 		return stage, nil
 	}
 	if recheck(s) {
-		return upgrade.ToReport, nil
+		return run.ToReport, nil
 	}
 
-	for _, ready := range []func(context.Context, *upgrade.State) (bool, error){w.awaitSnapshot, w.awaitIdle, w.checkAlarms, w.carryGroups, w.takeSnapshot, w.awaitGroups} {
+	for _, ready := range []func(context.Context, *run.State) (bool, error){w.awaitSnapshot, w.awaitIdle, w.checkAlarms, w.carryGroups, w.takeSnapshot, w.awaitGroups} {
 		switch ok, err := ready(ctx, s); {
 		case err != nil:
 			return "", err
 		case s.Findings.Blocked():
-			return upgrade.ToReport, nil
+			return run.ToReport, nil
 		case !ok:
-			return upgrade.ToWait, nil
+			return run.ToWait, nil
 		}
 	}
 	progress.Proceed(s)
 	if s.Hop == 0 {
-		return upgrade.ToSettings, nil
-	} else if len(s.Steps(upgrade.SwitchOver)) > 0 {
-		return upgrade.ToBlueGreen, nil
+		return run.ToSettings, nil
+	} else if len(s.Steps(api.SwitchOver)) > 0 {
+		return run.ToBlueGreen, nil
 	}
-	for _, step := range s.Steps(upgrade.UpgradeMember) {
-		if step.Status == upgrade.StepPlanned {
+	for _, step := range s.Steps(api.UpgradeMember) {
+		if step.Status == api.StepPlanned {
 			w.markAttempt(ctx, s, step)
 		}
 	}
 	s.Prepared = true
-	return upgrade.ToSecondary, nil
+	return run.ToSecondary, nil
 }
 
-func attachments(db upgrade.Database) []upgrade.Attachment {
-	var all []upgrade.Attachment
+func attachments(db database.Database) []database.Attachment {
+	var all []database.Attachment
 	for _, m := range db.Members {
 		all = append(all, m.Attachments()...)
 	}
@@ -78,26 +80,26 @@ func attachments(db upgrade.Database) []upgrade.Attachment {
 }
 
 // recheck adds the blockers that have appeared since the plan, and reports whether there are any.
-func recheck(s *upgrade.State) bool {
+func recheck(s *run.State) bool {
 	blockers := plan.Readiness(s.Database, s.Plan).Blockers()
 	s.Findings.Add(blockers...)
 	return len(blockers) > 0
 }
 
 // adopt starts watching each upgrade that may be under way already, and reports whether there is one.
-func (w *Workflow) adopt(ctx context.Context, s *upgrade.State) bool {
-	for _, step := range s.Steps(upgrade.UpgradeMember) {
+func (w *Workflow) adopt(ctx context.Context, s *run.State) bool {
+	for _, step := range s.Steps(api.UpgradeMember) {
 		if progress.Underway(s, step) {
 			for _, each := range append(progress.Along(s, step), step) {
 				w.markAttempt(ctx, s, each)
 			}
-			progress.Launch(s, step, upgrade.StepWatching, w.Now())
+			progress.Launch(s, step, api.StepWatching, w.Now())
 		}
 	}
 	return progress.InFlight(s)
 }
 
-func (w *Workflow) awaitIdle(_ context.Context, s *upgrade.State) (bool, error) {
+func (w *Workflow) awaitIdle(_ context.Context, s *run.State) (bool, error) {
 	resource, what, busy := progress.Busy(s.Database, plan.Kept(s.Database, s.Plan))
 	if busy {
 		progress.Await(s, resource, what, w.Now())

@@ -5,9 +5,10 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // causeLimit is the most that a Fail state's cause may hold.
@@ -20,14 +21,14 @@ func (w *Workflow) Report(ctx context.Context, payload []byte) ([]byte, error) {
 		return nil, err
 	}
 	result := w.conclude(ctx, s)
-	ending := upgrade.Ending{Succeeded: result.Outcome.Succeeded(), Result: result}
+	ending := api.Ending{Succeeded: result.Outcome.Succeeded(), Result: result}
 	if !ending.Succeeded {
 		ending.Cause = result.Abridge(causeLimit)
 	}
 	return json.Marshal(ending)
 }
 
-func (w *Workflow) conclude(ctx context.Context, s *upgrade.State) upgrade.Result {
+func (w *Workflow) conclude(ctx context.Context, s *run.State) api.Result {
 	w = w.For(s.Request)
 	progress.Return(s, w.Now())
 	// A completed run has just read every member at rest. Any other that got past its plan may be out of date.
@@ -39,15 +40,15 @@ func (w *Workflow) conclude(ctx context.Context, s *upgrade.State) upgrade.Resul
 	s.StartedAt = cmp.Or(s.StartedAt, w.Now())
 	result := progress.Conclude(s, w.Now())
 	// A snapshot stays in force while its upgrade is half done, whichever run did the half.
-	resumable := result.Outcome == upgrade.Unfinished || s.Crash != nil || plan.Progressed(s, s.SnapshotVersion)
-	if s.Snapshot != "" && result.Outcome != upgrade.Upgraded && !resumable {
-		w.Errand(ctx, "mark the snapshot as spent", func(ctx context.Context) error {
+	resumable := result.Outcome == api.Unfinished || s.Crash != nil || plan.Progressed(s.Database, s.Plan, s.SnapshotVersion)
+	if s.Snapshot != "" && result.Outcome != api.Upgraded && !resumable {
+		w.BestEffort(ctx, "mark the snapshot as spent", func(ctx context.Context) error {
 			return w.RDS.Tag(ctx, s.Database.Region, s.Snapshot, map[string]string{plan.EndedTag: string(result.Outcome)})
 		})
 	}
-	w.Errand(ctx, "keep the result", func(ctx context.Context) error { return w.Store.SaveResult(ctx, result) })
-	w.Errand(ctx, "release the lock", func(ctx context.Context) error { return w.release(ctx, s) })
-	w.Errand(ctx, "tell of the ending", func(ctx context.Context) error { return w.Notifier.Ended(ctx, result) })
+	w.BestEffort(ctx, "keep the result", func(ctx context.Context) error { return w.Store.SaveResult(ctx, result) })
+	w.BestEffort(ctx, "release the lock", func(ctx context.Context) error { return w.release(ctx, s) })
+	w.BestEffort(ctx, "tell of the ending", func(ctx context.Context) error { return w.Notifier.Ended(ctx, result) })
 	w.Log.InfoContext(ctx, "run ended", "execution", s.Execution.Name, "database", result.Database, "outcome", result.Outcome, "summary", result.Summary)
 	return result
 }
@@ -65,28 +66,28 @@ type Closure struct {
 // ReportAbort reports an execution that closed without reaching Report, from its last recorded
 // state: stopping an execution runs no Catch. One that did report is left alone.
 func (w *Workflow) ReportAbort(ctx context.Context, closure Closure) error {
-	var reported upgrade.Result
+	var reported api.Result
 	if json.Unmarshal([]byte(closure.Cause), &reported) == nil && reported.Outcome != "" {
 		return nil
 	}
-	run, err := w.Store.Run(ctx, closure.Name)
-	if err != nil || run.Result != nil {
+	stored, err := w.Store.Run(ctx, closure.Name)
+	if err != nil || stored.Result != nil {
 		return err
 	}
-	s := cmp.Or(run.State, &upgrade.State{Execution: upgrade.Execution{ID: closure.ExecutionARN, Name: closure.Name}, Input: []byte(closure.Input)})
-	s.Crash = upgrade.CrashOf(closure.Status, closure.Error, closure.Cause)
+	s := cmp.Or(stored.State, &run.State{Execution: run.Execution{ID: closure.ExecutionARN, Name: closure.Name}, Input: []byte(closure.Input)})
+	s.Crash = run.CrashOf(closure.Status, closure.Error, closure.Cause)
 	w.conclude(ctx, s)
 	return nil
 }
 
 // Plan makes a request's plan outside any execution. The error is the caller's own trouble in
 // reaching AWS, and says nothing about the upgrade.
-func (w *Workflow) Plan(ctx context.Context, request upgrade.Request) (upgrade.Result, error) {
+func (w *Workflow) Plan(ctx context.Context, request api.Request) (api.Result, error) {
 	request.DryRun = true
-	s := &upgrade.State{Request: request}
+	s := &run.State{Request: request}
 	if next, err := w.For(request).ValidateTargetVersion(ctx, s); err != nil {
-		return upgrade.Result{}, err
-	} else if next == upgrade.ToInspect {
+		return api.Result{}, err
+	} else if next == run.ToInspect {
 		w.lookInside(ctx, s)
 	}
 	return progress.Conclude(s, w.Now()), nil

@@ -8,21 +8,22 @@ import (
 	"sync"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // A survey gathers a plan's facts. Its readings run side by side, and none is made twice.
 type survey struct {
-	rds     *rdsclient.Client
+	rds     *rds.Client
 	running sync.WaitGroup
 
 	mu     sync.Mutex // guards the rest
 	facts  plan.Facts
 	asked  map[reading]bool
-	unread upgrade.Findings
+	unread api.Findings
 	err    error
 }
 
@@ -43,11 +44,11 @@ const (
 
 // survey reads in two rounds, since what the second needs depends on the route that the first reveals.
 // The findings are warnings of what could not be read.
-func (w *Workflow) survey(ctx context.Context, request upgrade.Request, db upgrade.Database) (plan.Facts, upgrade.Findings, error) {
+func (w *Workflow) survey(ctx context.Context, request api.Request, db database.Database) (plan.Facts, api.Findings, error) {
 	v := survey{rds: w.RDS, asked: map[reading]bool{}, facts: plan.Facts{
 		Now: w.Now(), Request: request, Database: db,
-		Catalogues: map[string]version.Catalogue{}, Settings: map[upgrade.Group]plan.Settings{}, Classes: map[plan.Place][]string{},
-		Offers: map[plan.Family]plan.Offer{}, Families: map[upgrade.Group]string{}, Quotas: map[string]map[string]plan.Quota{}, FreeGiB: map[string]float64{},
+		Catalogues: map[string]version.Catalogue{}, Settings: map[database.Group]plan.Settings{}, Classes: map[plan.Place][]string{},
+		Rules: map[plan.Family]plan.FamilyRules{}, Families: map[database.Group]string{}, Quotas: map[string]map[string]plan.Quota{}, FreeGiB: map[string]float64{},
 	}}
 	v.present(ctx, request, db)
 	if v.running.Wait(); v.err != nil {
@@ -58,7 +59,7 @@ func (w *Workflow) survey(ctx context.Context, request upgrade.Request, db upgra
 	v.ahead(ctx, known, route, plan.Owed(known))
 	v.running.Wait()
 
-	slices.SortFunc(v.unread, func(a, b upgrade.Finding) int { return cmp.Compare(a.Summary, b.Summary) })
+	slices.SortFunc(v.unread, func(a, b api.Finding) int { return cmp.Compare(a.Summary, b.Summary) })
 	slices.SortStableFunc(v.facts.Maintenance, func(a, b plan.Maintenance) int { return cmp.Compare(a.Resource, b.Resource) })
 	return v.facts, v.unread, v.err
 }
@@ -79,7 +80,7 @@ func read[T any](v *survey, r reading, fetch func() (T, error), keep func(T)) {
 			keep(value)
 			return
 		}
-		if class := rdsclient.Classify(err); r.need == essential || class == rdsclient.Throttled || r.need == important && class.Passing() {
+		if class := rds.Classify(err); r.need == essential || class == rds.Throttled || r.need == important && class.Transient() {
 			v.err = cmp.Or(v.err, err)
 		}
 		v.unread.Add(skipped(v.facts.Database.ID, r.what, err))
@@ -87,16 +88,16 @@ func read[T any](v *survey, r reading, fetch func() (T, error), keep func(T)) {
 }
 
 // present reads what describes the database today.
-func (v *survey) present(ctx context.Context, request upgrade.Request, db upgrade.Database) {
+func (v *survey) present(ctx context.Context, request api.Request, db database.Database) {
 	for _, m := range db.Members {
 		read(v, reading{"the versions in " + m.Region, essential},
 			func() (version.Catalogue, error) { return v.rds.Catalogue(ctx, m.Region, db.Engine) },
 			func(c version.Catalogue) { v.facts.Catalogues[m.Region] = c })
 		for _, a := range m.Attachments() {
 			v.settings(ctx, a.Group)
-			v.ledgers(ctx, db, upgrade.Group{Kind: a.Group.Kind, Region: m.Region})
+			v.ledgers(ctx, db, database.Group{Kind: a.Group.Kind, Region: m.Region})
 			if named := plan.Named(request, a.Group.Kind); named != "" {
-				v.family(ctx, upgrade.Group{Kind: a.Group.Kind, Region: m.Region, Name: named})
+				v.family(ctx, database.Group{Kind: a.Group.Kind, Region: m.Region, Name: named})
 			}
 		}
 	}
@@ -107,8 +108,8 @@ func (v *survey) present(ctx context.Context, request upgrade.Request, db upgrad
 	}
 }
 
-func (v *survey) settings(ctx context.Context, group upgrade.Group) {
-	if upgrade.IsDefaultGroup(group.Name) {
+func (v *survey) settings(ctx context.Context, group database.Group) {
+	if database.IsDefaultGroup(group.Name) {
 		return
 	}
 	read(v, reading{fmt.Sprintf("the settings of the %s %s in %s", group.Kind, group.Name, group.Region), important},
@@ -116,26 +117,26 @@ func (v *survey) settings(ctx context.Context, group upgrade.Group) {
 		func(settings plan.Settings) { v.facts.Settings[group] = settings })
 }
 
-func (v *survey) ledgers(ctx context.Context, db upgrade.Database, kind upgrade.Group) {
+func (v *survey) ledgers(ctx context.Context, db database.Database, kind database.Group) {
 	read(v, reading{fmt.Sprintf("whether an earlier run left a %s unattached in %s", kind.Kind, kind.Region), important},
-		func() ([]plan.Ledger, error) {
+		func() ([]plan.CarriedGroup, error) {
 			groups, err := v.rds.Groups(ctx, kind)
-			groups = slices.DeleteFunc(groups, func(g plan.Ledger) bool { return !plan.IsCarriedFor(db, g.Group.Name) })
+			groups = slices.DeleteFunc(groups, func(g plan.CarriedGroup) bool { return !plan.IsCarriedFor(db, g.Group.Name) })
 			for i := 0; i < len(groups) && err == nil; i++ {
 				groups[i].Tags, err = v.rds.Tags(ctx, kind.Region, groups[i].ARN)
 			}
 			return groups, err
 		},
-		func(groups []plan.Ledger) { v.facts.Ledgers = append(v.facts.Ledgers, groups...) })
+		func(groups []plan.CarriedGroup) { v.facts.CarriedGroups = append(v.facts.CarriedGroups, groups...) })
 }
 
-func (v *survey) family(ctx context.Context, group upgrade.Group) {
+func (v *survey) family(ctx context.Context, group database.Group) {
 	read(v, reading{fmt.Sprintf("the %s %s in %s", group.Kind, group.Name, group.Region), important},
 		func() (string, error) {
 			groups, err := v.rds.Groups(ctx, group)
 			if len(groups) > 0 {
 				return groups[0].Family, nil
-			} else if err != nil && rdsclient.Classify(err) == rdsclient.NotFound {
+			} else if err != nil && rds.Classify(err) == rds.NotFound {
 				err = nil
 			}
 			return "", err
@@ -144,7 +145,7 @@ func (v *survey) family(ctx context.Context, group upgrade.Group) {
 }
 
 // ahead reads what the route will meet.
-func (v *survey) ahead(ctx context.Context, known plan.Facts, route upgrade.Plan, owed []upgrade.Attachment) {
+func (v *survey) ahead(ctx context.Context, known plan.Facts, route plan.Plan, owed []database.Attachment) {
 	db := known.Database
 	for _, debt := range owed {
 		v.settings(ctx, debt.Group)
@@ -168,7 +169,7 @@ func (v *survey) ahead(ctx context.Context, known plan.Facts, route upgrade.Plan
 	}
 }
 
-func (v *survey) region(ctx context.Context, db upgrade.Database, region string) {
+func (v *survey) region(ctx context.Context, db database.Database, region string) {
 	read(v, reading{"the quotas in " + region, helpful},
 		func() (map[string]plan.Quota, error) { return v.rds.Quotas(ctx, region) },
 		func(quotas map[string]plan.Quota) { v.facts.Quotas[region] = quotas })
@@ -184,18 +185,18 @@ func (v *survey) classes(ctx context.Context, engine string, place plan.Place) {
 }
 
 // major reads what only a major needs: both families' parameters, and room on the disk.
-func (v *survey) major(ctx context.Context, known plan.Facts, m upgrade.Member, hop upgrade.Hop) {
+func (v *survey) major(ctx context.Context, known plan.Facts, m database.Member, hop plan.Hop) {
 	offer := func(family plan.Family) {
 		read(v, reading{fmt.Sprintf("what a %s of %s accepts in %s", family.Kind, family.Name, family.Region), helpful},
-			func() (plan.Offer, error) { return v.rds.Offer(ctx, m.Engine, family) },
-			func(offer plan.Offer) { v.facts.Offers[family] = offer })
+			func() (plan.FamilyRules, error) { return v.rds.FamilyRules(ctx, m.Engine, family) },
+			func(offer plan.FamilyRules) { v.facts.Rules[family] = offer })
 	}
 	for _, a := range m.Attachments() {
 		kind := a.Group.Kind
-		if kind != upgrade.Options || !upgrade.IsDefaultGroup(a.Group.Name) {
+		if kind != database.Options || !database.IsDefaultGroup(a.Group.Name) {
 			offer(plan.Family{Kind: kind, Region: m.Region, Name: plan.HopFamily(kind, hop)})
 		}
-		if before := known.Catalogues[m.Region][hop.From].Family; kind != upgrade.Options && before != "" {
+		if before := known.Catalogues[m.Region][hop.From].Family; kind != database.Options && before != "" {
 			offer(plan.Family{Kind: kind, Region: m.Region, Name: before})
 		}
 	}

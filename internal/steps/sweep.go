@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -17,8 +19,8 @@ import (
 func (w *Workflow) Sweep(ctx context.Context) (removed []string, err error) {
 	due, err := w.Store.DueCopies(ctx)
 	for _, c := range due {
-		if failure := w.For(upgrade.Request{RoleARN: c.RoleARN}).removeCopy(ctx, c); failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %s", c.ID, rdsclient.Explain(failure)))
+		if failure := w.For(api.Request{RoleARN: c.RoleARN}).removeCopy(ctx, c); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %s", c.ID, rds.Explain(failure)))
 		} else {
 			removed = append(removed, c.ID)
 		}
@@ -27,8 +29,8 @@ func (w *Workflow) Sweep(ctx context.Context) (removed []string, err error) {
 }
 
 // sweepEarlier does the same for the copies that earlier runs made of this run's database.
-func (w *Workflow) sweepEarlier(ctx context.Context, s *upgrade.State) {
-	w.Errand(ctx, "remove the copies of earlier runs", func(ctx context.Context) error {
+func (w *Workflow) sweepEarlier(ctx context.Context, s *run.State) {
+	w.BestEffort(ctx, "remove the copies of earlier runs", func(ctx context.Context) error {
 		due, err := w.Store.DueCopies(ctx)
 		for _, c := range due {
 			if c.Of == s.Database.ARN && c.Owner != s.Execution {
@@ -43,7 +45,7 @@ func (w *Workflow) sweepEarlier(ctx context.Context, s *upgrade.State) {
 func (w *Workflow) removeCopy(ctx context.Context, c store.Copy) error {
 	db, err := w.RDS.Read(ctx, c.Ref)
 	exists := err == nil
-	if !exists && rdsclient.Classify(err) != rdsclient.NotFound {
+	if !exists && rds.Classify(err) != rds.NotFound {
 		return err
 	}
 	if exists && db.Primary().Status != "deleting" && !plan.IsCopy(db.Primary().Node) {
@@ -65,10 +67,10 @@ func (w *Workflow) removeCopy(ctx context.Context, c store.Copy) error {
 
 func (w *Workflow) forgetCopy(ctx context.Context, c store.Copy) {
 	c.Removed = true
-	w.Errand(ctx, "take the copy off the sweep's list", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, c) })
+	w.BestEffort(ctx, "take the copy off the sweep's list", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, c) })
 }
 
-func (w *Workflow) deleteCopy(ctx context.Context, m upgrade.Member) error {
+func (w *Workflow) deleteCopy(ctx context.Context, m database.Member) error {
 	for _, i := range m.Instances {
 		if version.IsAurora(m.Engine) && plan.IsCopy(i.Node) && i.Status != "deleting" {
 			if err := w.RDS.Delete(ctx, i.Ref, true); err != nil {
@@ -84,7 +86,7 @@ func (w *Workflow) deleteCopy(ctx context.Context, m upgrade.Member) error {
 
 func (w *Workflow) deleteSnapshots(ctx context.Context, c store.Copy) error {
 	snapshots, err := w.RDS.Snapshots(ctx, c.Ref)
-	if err != nil && rdsclient.Classify(err) != rdsclient.NotFound {
+	if err != nil && rds.Classify(err) != rds.NotFound {
 		return err
 	}
 	for _, snapshot := range snapshots {
@@ -94,7 +96,7 @@ func (w *Workflow) deleteSnapshots(ctx context.Context, c store.Copy) error {
 			}
 		}
 	}
-	if c.Kind == upgrade.KindInstance { // it may have been restored from a snapshot of its own name
+	if c.Kind == database.KindInstance { // it may have been restored from a snapshot of its own name
 		return w.RDS.DeleteSnapshot(ctx, c.Ref, c.ID)
 	}
 	return nil

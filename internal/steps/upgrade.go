@@ -6,64 +6,66 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // UpgradeSecondary starts every secondary whose turn has come.
-func (w *Workflow) UpgradeSecondary(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
-	if progress.Next(s) != upgrade.ToSecondary {
-		return upgrade.ToPrimary, nil
+func (w *Workflow) UpgradeSecondary(ctx context.Context, s *run.State) (run.Stage, error) {
+	if progress.Next(s) != run.ToSecondary {
+		return run.ToPrimary, nil
 	}
 	return w.startDue(ctx, s, true)
 }
 
 // UpgradePrimary starts the primary, and with it whatever RDS takes along.
-func (w *Workflow) UpgradePrimary(ctx context.Context, s *upgrade.State) (upgrade.Stage, error) {
+func (w *Workflow) UpgradePrimary(ctx context.Context, s *run.State) (run.Stage, error) {
 	return w.startDue(ctx, s, false)
 }
 
-func (w *Workflow) startDue(ctx context.Context, s *upgrade.State, secondaries bool) (upgrade.Stage, error) {
+func (w *Workflow) startDue(ctx context.Context, s *run.State, secondaries bool) (run.Stage, error) {
 	// In this order, any call of the run's that shows in the database has its claim recalled.
 	err := w.refresh(ctx, s)
 	claims, unrecalled := w.Store.Claims(ctx, s)
 	// An invocation that finds another one sending leaves the rest to it, until the next round.
 	if recalled := progress.Recall(s, claims, w.Now()); recalled || err != nil {
-		return upgrade.ToPoll, err
+		return run.ToPoll, err
 	}
-	for _, step := range s.Steps(upgrade.UpgradeMember) {
+	for _, step := range s.Steps(api.UpgradeMember) {
 		switch {
 		case step.First != secondaries || !progress.Due(s, step):
 		case w.underway(ctx, s, step):
-			progress.Launch(s, step, upgrade.StepWatching, w.Now())
+			progress.Launch(s, step, api.StepWatching, w.Now())
 		case unrecalled != nil:
 			w.cannotCheck(s, "the lock", unrecalled)
 		case !w.cleared(ctx, s, step):
 		case w.claim(ctx, s, step):
 			w.send(ctx, s, step)
 		default:
-			return upgrade.ToPoll, nil
+			return run.ToPoll, nil
 		}
 	}
-	if progress.Next(s) == upgrade.ToLogs {
-		return upgrade.ToLogs, nil
+	if progress.Next(s) == run.ToLogs {
+		return run.ToLogs, nil
 	}
-	return upgrade.ToPoll, nil
+	return run.ToPoll, nil
 }
 
 // underway reports whether RDS may be at a step's upgrade already. Under a status that is new to us,
 // only its events can tell an upgrade from other work.
-func (w *Workflow) underway(ctx context.Context, s *upgrade.State, step *upgrade.Step) bool {
+func (w *Workflow) underway(ctx context.Context, s *run.State, step *api.Step) bool {
 	return progress.Underway(s, step) || !s.Member(step).Idle() && !step.Watch.Watched && w.evidence(ctx, s, step).Began
 }
 
 // cleared reports whether the gates, and the database as just read, allow a step's call. An earlier
 // run may have sent it too, so any sign of an attempt is watched rather than repeated.
-func (w *Workflow) cleared(ctx context.Context, s *upgrade.State, step *upgrade.Step) bool {
+func (w *Workflow) cleared(ctx context.Context, s *run.State, step *api.Step) bool {
 	if _, err := w.mayChange(ctx, s); err != nil {
 		w.cannotCheck(s, "the lock", err)
 		return false
@@ -76,19 +78,19 @@ func (w *Workflow) cleared(ctx context.Context, s *upgrade.State, step *upgrade.
 	if s.Findings.Add(moved...); s.Findings.Blocked() || recheck(s) {
 		return false
 	}
-	members, db := []upgrade.Member{s.Member(step)}, s.Database
+	members, db := []database.Member{s.Member(step)}, s.Database
 	for _, other := range progress.Along(s, step) {
 		members = append(members, s.Member(other))
 	}
 	if progress.InFlight(s) { // a sibling's upgrade shows on the global database; RDS says whether it takes another
-		db.Status = upgrade.Available
+		db.Status = database.Available
 	}
 	if resource, what, busy := progress.Busy(db, members); busy {
 		w.holdBack(s, resource, what)
 		return false
 	}
 	if w.attempted(ctx, s, step) {
-		progress.Launch(s, step, upgrade.StepWatching, w.Now())
+		progress.Launch(s, step, api.StepWatching, w.Now())
 		return false
 	}
 	if _, closed := progress.Closed(s, w.Now()); closed && !progress.Begun(s) {
@@ -104,7 +106,7 @@ func (w *Workflow) cleared(ctx context.Context, s *upgrade.State, step *upgrade.
 }
 
 // claim reports whether this invocation has won the right to send a step's call.
-func (w *Workflow) claim(ctx context.Context, s *upgrade.State, step *upgrade.Step) bool {
+func (w *Workflow) claim(ctx context.Context, s *run.State, step *api.Step) bool {
 	claim := progress.NextClaim(s, step, w.Now())
 	err := w.Store.Claim(ctx, s, claim)
 	if err == nil {
@@ -112,7 +114,7 @@ func (w *Workflow) claim(ctx context.Context, s *upgrade.State, step *upgrade.St
 		return true
 	}
 	if errors.Is(err, store.ErrConflict) {
-		var claims []upgrade.Claim
+		var claims []run.Claim
 		claims, err = w.Store.Claims(ctx, s)
 		progress.Recall(s, claims, w.Now())
 	}
@@ -123,72 +125,72 @@ func (w *Workflow) claim(ctx context.Context, s *upgrade.State, step *upgrade.St
 }
 
 // cannotCheck holds a call back until what guards it can be read, or patience runs out.
-func (w *Workflow) cannotCheck(s *upgrade.State, what string, err error) {
-	if !progress.InFlight(s) && !progress.Patient(s, "cannot check "+what+": "+rdsclient.Explain(err), w.Now()) {
+func (w *Workflow) cannotCheck(s *run.State, what string, err error) {
+	if !progress.InFlight(s) && !progress.Patient(s, "cannot check "+what+": "+rds.Explain(err), w.Now()) {
 		s.Findings.Add(trouble(s, err))
 	}
 }
 
 // attempted reports whether RDS's record shows a try at the step's call, in any region that it covers.
-func (w *Workflow) attempted(ctx context.Context, s *upgrade.State, step *upgrade.Step) bool {
+func (w *Workflow) attempted(ctx context.Context, s *run.State, step *api.Step) bool {
 	if seen := w.evidence(ctx, s, step); seen.Failed || seen.Began && !step.Watch.Watched {
 		return true
 	}
-	return step.Call == upgrade.ModifyGlobalCluster &&
-		slices.ContainsFunc(progress.Along(s, step), func(other *upgrade.Step) bool { return w.evidence(ctx, s, other).Failed })
+	return step.Call == api.ModifyGlobalCluster &&
+		slices.ContainsFunc(progress.Along(s, step), func(other *api.Step) bool { return w.evidence(ctx, s, other).Failed })
 }
 
-func (w *Workflow) send(ctx context.Context, s *upgrade.State, step *upgrade.Step) {
+func (w *Workflow) send(ctx context.Context, s *run.State, step *api.Step) {
 	target, sent := step.Member, w.Now()
-	if step.Call == upgrade.ModifyGlobalCluster {
+	if step.Call == api.ModifyGlobalCluster {
 		target = s.Database.Ref
 	}
-	err := w.RDS.Modify(ctx, target, rdsclient.Change{Version: step.To, Major: step.Major, Groups: progress.GroupsFor(s, step)})
+	err := w.RDS.Modify(ctx, target, rds.Change{Version: step.To, Major: step.Major, Groups: progress.GroupsFor(s, step)})
 	w.Log.InfoContext(ctx, "upgrade sent", "execution", s.Execution.Name, "call", step.Call, "resource", target.ARN, "version", step.To, "error", err)
 	if err == nil {
-		progress.Launch(s, step, upgrade.StepRequested, sent)
+		progress.Launch(s, step, api.StepRequested, sent)
 		return
 	}
-	answer := "RDS answers " + rdsclient.Explain(err)
-	switch class := rdsclient.Classify(err); {
-	case class == rdsclient.Unanswered:
+	answer := "RDS answers " + rds.Explain(err)
+	switch class := rds.Classify(err); {
+	case class == rds.Unanswered:
 		w.holdBack(s, target.ID, answer)
-		progress.Launch(s, step, upgrade.StepUncertain, sent)
-	case class == rdsclient.Throttled:
+		progress.Launch(s, step, api.StepUncertain, sent)
+	case class == rds.Throttled:
 		w.holdBack(s, target.ID, answer)
 	case w.refresh(ctx, s) == nil && progress.Underway(s, step): // refused because it has been accepted before
-		progress.Launch(s, step, upgrade.StepWatching, sent)
-	case class == rdsclient.Busy && !progress.Headless(s, step):
+		progress.Launch(s, step, api.StepWatching, sent)
+	case class == rds.Busy && !progress.Headless(s, step):
 		step.Watch.Refusal = answer
 		w.holdBack(s, target.ID, answer)
 	default:
-		step.End(upgrade.StepRefused, w.Now())
+		step.End(api.StepRefused, w.Now())
 		s.Findings.Add(refusal(s, step, err))
 	}
 }
 
 // holdBack waits for a member. While a sibling is upgrading, that is expected and has no limit.
-func (w *Workflow) holdBack(s *upgrade.State, resource, what string) {
+func (w *Workflow) holdBack(s *run.State, resource, what string) {
 	if !progress.InFlight(s) {
 		progress.Await(s, resource, what, w.Now())
 	}
 }
 
-func refusal(s *upgrade.State, step *upgrade.Step, err error) upgrade.Finding {
+func refusal(s *run.State, step *api.Step, err error) api.Finding {
 	finding := trouble(s, err)
 	finding.Resource = step.Member.ID
-	if finding.Code != upgrade.RDSRefused {
+	if finding.Code != api.RDSRefused {
 		return finding
 	}
-	finding.Summary = fmt.Sprintf("RDS refused to upgrade %s to %s: %s.", step.Member.ID, step.To, rdsclient.Explain(err))
-	globalMinor := s.Database.Kind == upgrade.KindGlobal && !step.Major && rdsclient.Code(err) == "InvalidParameterValue"
+	finding.Summary = fmt.Sprintf("RDS refused to upgrade %s to %s: %s.", step.Member.ID, step.To, rds.Explain(err))
+	globalMinor := s.Database.Kind == database.KindGlobal && !step.Major && rds.Code(err) == "InvalidParameterValue"
 	switch {
 	case progress.Headless(s, step):
 		finding.Fix = "Add an instance to each secondary that has none, and run the same request again."
-	case globalMinor && step.Call == upgrade.ModifyGlobalCluster:
+	case globalMinor && step.Call == api.ModifyGlobalCluster:
 		finding.Fix = "Leave strategy out, to upgrade member by member."
 	case globalMinor && version.IsMySQL(s.Database.Engine):
-		finding.Code, finding.Fix = upgrade.GlobalMinorRefused, plan.ManualGlobalMinor
+		finding.Code, finding.Fix = api.GlobalMinorRefused, plan.ManualGlobalMinor
 	}
 	return finding
 }

@@ -9,10 +9,11 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // findingsLimit leaves most of a state's 256 KiB to the database and the plan.
@@ -20,28 +21,28 @@ const findingsLimit = 64 << 10
 
 // A Workflow is the handlers with what they depend on.
 type Workflow struct {
-	RDS      *rdsclient.Client
+	RDS      *rds.Client
 	Store    *store.Store
 	Notifier Notifier
 	// Inspector is nil where a function cannot reach the databases.
 	Inspector Inspector
-	Policy    upgrade.Policy
+	Policy    api.Policy
 	Now       func() time.Time
 	Log       *slog.Logger
 }
 
 // A Notifier tells people and systems what needs their attention.
 type Notifier interface {
-	Ended(ctx context.Context, result upgrade.Result) error
-	ApprovalWanted(ctx context.Context, plan upgrade.Result, until time.Time) error
+	Ended(ctx context.Context, result api.Result) error
+	ApprovalWanted(ctx context.Context, plan api.Result, until time.Time) error
 }
 
-// errandTimeout bounds each piece of work that a run can do without.
-const errandTimeout = 15 * time.Second
+// bestEffortTimeout bounds each piece of work that a run can do without.
+const bestEffortTimeout = 15 * time.Second
 
-// Errand does something whose failure must not change an outcome.
-func (w *Workflow) Errand(ctx context.Context, what string, do func(context.Context) error) {
-	ctx, cancel := context.WithTimeout(ctx, errandTimeout)
+// BestEffort does something whose failure must not change an outcome.
+func (w *Workflow) BestEffort(ctx context.Context, what string, do func(context.Context) error) {
+	ctx, cancel := context.WithTimeout(ctx, bestEffortTimeout)
 	defer cancel()
 	if err := do(ctx); err != nil {
 		w.Log.WarnContext(ctx, "an errand failed", "errand", what, "error", err)
@@ -57,7 +58,7 @@ func share(ctx context.Context, part float64) (context.Context, context.CancelFu
 }
 
 // For returns the workflow as it acts for a request: in another account, if that names a role.
-func (w *Workflow) For(request upgrade.Request) *Workflow {
+func (w *Workflow) For(request api.Request) *Workflow {
 	acting := *w
 	acting.RDS = w.RDS.As(request.RoleARN)
 	return &acting
@@ -88,7 +89,7 @@ func (w *Workflow) Handlers() map[string]Handler {
 }
 
 // A StepFunc updates the state and says where the run goes next.
-type StepFunc func(w *Workflow, ctx context.Context, s *upgrade.State) (upgrade.Stage, error)
+type StepFunc func(w *Workflow, ctx context.Context, s *run.State) (run.Stage, error)
 
 // Step is the edge of every handler but the last. Errors are classified here, once: what may pass
 // is left to the definition's Retry, and anything else becomes a blocker.
@@ -99,11 +100,11 @@ func (w *Workflow) Step(step StepFunc) Handler {
 			return nil, err
 		}
 		if s.Next, err = step(w.For(s.Request), ctx, s); err != nil {
-			if Passing(err) {
+			if IsTransient(err) {
 				w.releaseIfEnded(ctx, s)
 				return nil, Named(err)
 			}
-			s.Next = upgrade.ToReport
+			s.Next = run.ToReport
 			s.Findings.Add(trouble(s, err))
 		}
 		s.WaitSeconds, s.Findings = progress.WaitSeconds(s, w.Now()), s.Findings.Fit(findingsLimit)
@@ -113,20 +114,20 @@ func (w *Workflow) Step(step StepFunc) Handler {
 	}
 }
 
-func decodeState(payload []byte) (*upgrade.State, error) {
-	var s upgrade.State
+func decodeState(payload []byte) (*run.State, error) {
+	var s run.State
 	if err := json.Unmarshal(payload, &s); err != nil {
 		return nil, named(Fatal, fmt.Errorf("reading the run's state: %w", err))
 	}
-	if s.SchemaVersion > upgrade.SchemaVersion {
+	if s.SchemaVersion > api.SchemaVersion {
 		return nil, named(Fatal, fmt.Errorf("the run's state is of format %d, from a later release than this function", s.SchemaVersion))
 	}
-	s.SchemaVersion = upgrade.SchemaVersion
+	s.SchemaVersion = api.SchemaVersion
 	return &s, nil
 }
 
 // refresh reads the database into the state.
-func (w *Workflow) refresh(ctx context.Context, s *upgrade.State) error {
+func (w *Workflow) refresh(ctx context.Context, s *run.State) error {
 	db, err := w.RDS.Read(ctx, s.Database.Ref)
 	if err != nil {
 		return err
@@ -139,6 +140,6 @@ func (w *Workflow) refresh(ctx context.Context, s *upgrade.State) error {
 }
 
 // tags returns the tags of everything that a run creates.
-func tags(s *upgrade.State) map[string]string {
+func tags(s *run.State) map[string]string {
 	return map[string]string{"stepup:database": s.Real().ARN, "stepup:target": s.Plan.To}
 }

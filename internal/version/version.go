@@ -4,11 +4,10 @@ package version
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 const auroraMarker = ".mysql_aurora."
@@ -16,11 +15,11 @@ const auroraMarker = ".mysql_aurora."
 var (
 	// Aurora's marker outranks any number in its place: the alias 5.7.12 is older than every
 	// 5.7.mysql_aurora release. So does an Oracle patch bundle, which builds on its quarter's update.
-	rankedToken = lazyregexp.New(`\d+|mysql_aurora|spb`)
+	rankedToken = regexp.MustCompile(`\d+|mysql_aurora|spb`)
 
-	postgresShape = lazyregexp.New(`^([1-9]\d(\.\d+)?|9(\.\d(\.\d+)?)?)(-limitless|-rds\.\d+)?$`)
-	mysqlShape    = lazyregexp.New(`^([5-9]|[1-9]\d)(\.\d+){0,2}([a-z]|-rds\.\d+)?$`)
-	auroraShape   = lazyregexp.New(`^(\d(\.\d)?|\d\.\d\.mysql_aurora(\.\d+)*|5\.7\.12|5\.6\.10a)$`)
+	postgresShape = regexp.MustCompile(`^([1-9]\d(\.\d+)?|9(\.\d(\.\d+)?)?)(-limitless|-rds\.\d+)?$`)
+	mysqlShape    = regexp.MustCompile(`^([5-9]|[1-9]\d)(\.\d+){0,2}([a-z]|-rds\.\d+)?$`)
+	auroraShape   = regexp.MustCompile(`^(\d(\.\d)?|\d\.\d\.mysql_aurora(\.\d+)*|5\.7\.12|5\.6\.10a)$`)
 )
 
 // Compare orders two versions of one engine by their runs of digits, so 15.10 is above 15.9.

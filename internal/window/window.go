@@ -3,13 +3,12 @@ package window
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // the Lambda runtime image may have none
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // A Window is a span of wall-clock time that comes back every day or every week.
@@ -25,8 +24,8 @@ const minutesADay = 24 * 60
 var (
 	weekdays = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 	moment   = `(?:([A-Za-z]{3}):)?([01]\d|2[0-3]):([0-5]\d)`
-	initial  = lazyregexp.New(`(^|[/_])[a-z]`)
-	shape    = lazyregexp.New(`^` + moment + `\s*-\s*` + moment + `(?:\s+([\w+/-]{1,64}))?$`)
+	initial  = regexp.MustCompile(`(^|[/_])[a-z]`)
+	shape    = regexp.MustCompile(`^` + moment + `\s*-\s*` + moment + `(?:\s+([\w+/-]{1,64}))?$`)
 )
 
 // Parse reads "sun:02:00-sun:04:00 Europe/Paris", or "02:00-04:00 UTC" for every day.

@@ -12,15 +12,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A failureCase is a folder of testdata: a database, and what its upgrade did outside RDS. Causes and objects are model-labelled.
 type failureCase struct {
 	Engine, From, To string
 	Fails            bool
-	Cause            upgrade.Code
+	Cause            api.Code
 	Objects          []string
 }
 
@@ -35,7 +35,7 @@ var passesHere = map[string]string{
 }
 
 // causeCodes gives the findings' codes for a case that has several causes.
-var causeCodes = map[upgrade.Code][]upgrade.Code{"multiple-data-types": {"aclitem-columns", "reg-data-types", "removed-time-types"}}
+var causeCodes = map[api.Code][]api.Code{"multiple-data-types": {"aclitem-columns", "reg-data-types", "removed-time-types"}}
 
 func TestEveryCaseEndsWithItsCauseAndItsData(t *testing.T) {
 	t.Parallel()
@@ -85,24 +85,24 @@ func runCase(t *testing.T, dir string) {
 
 	result := a.upgrade(`"parameterGroup": "new"`)
 	if _, passes := passesHere[filepath.Base(dir)]; passes || !c.Fails {
-		wantOutcome(t, result, upgrade.Upgraded)
+		wantOutcome(t, result, api.Upgraded)
 		audit(e.major(1))
 	} else {
-		wantOutcome(t, result, upgrade.Failed)
+		wantOutcome(t, result, api.Failed)
 		audit(e.major(0))
 		c.wantCause(t, result.Findings.Blockers())
 	}
 	app.want(databases, before)
 }
 
-func (c failureCase) wantCause(t *testing.T, blockers upgrade.Findings) {
-	codes, objects := map[upgrade.Code]bool{}, ""
+func (c failureCase) wantCause(t *testing.T, blockers api.Findings) {
+	codes, objects := map[api.Code]bool{}, ""
 	for _, f := range blockers {
 		codes[f.Code], objects = true, objects+strings.Join(f.Objects, "\n")+"\n"
 	}
 	want := causeCodes[c.Cause]
 	if want == nil {
-		want = []upgrade.Code{c.Cause}
+		want = []api.Code{c.Cause}
 	}
 	if got := slices.Sorted(maps.Keys(codes)); !slices.Equal(got, want) {
 		t.Errorf("the causes are %v, want %v: %+v", got, want, blockers)

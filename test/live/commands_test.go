@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // A laptop runs the command line with a scenario, and a temporary folder of its own.
@@ -93,7 +93,7 @@ func TestCommandsInARowShareTheSimulatorsTime(t *testing.T) {
 	l := newLaptop(t, e, products)
 	const fastest = "--time-scale=1000000"
 	rds := l.simulate(fastest)
-	run := func(to string) (result upgrade.Result) {
+	run := func(to string) (result api.Result) {
 		output, err := l.command("run", "--database=app", "--to="+to, "--allow-major", "--local", "--yes", "--json", fastest).Output()
 		if err = errors.Join(err, json.Unmarshal(output, &result)); err != nil {
 			t.Fatalf("%v\n%s", err, output)
@@ -101,7 +101,7 @@ func TestCommandsInARowShareTheSimulatorsTime(t *testing.T) {
 		return result
 	}
 	first, second := run("17.5"), run("17.6")
-	wantOutcome(t, second, upgrade.Upgraded)
+	wantOutcome(t, second, api.Upgraded)
 	if took := first.FinishedAt.Sub(first.StartedAt); took < 17*time.Minute || took > 25*time.Minute || second.StartedAt.Before(first.FinishedAt) {
 		t.Errorf("the first run took %s and ended at %s, and the second began at %s", took, first.FinishedAt, second.StartedAt)
 	}

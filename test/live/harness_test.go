@@ -16,12 +16,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/cli"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/simulator/live/server"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/test/servertest"
 	"github.com/stepup-rds/stepup/test/writer"
 )
 
@@ -121,7 +121,7 @@ func start(t *testing.T, e engine, scenario simulator.Scenario, setupDir string)
 const withSQL = `"sql": {"secretArn": "arn:aws:secretsmanager:us-east-1:123456789012:secret:app"}`
 
 // upgrade runs the workflow to the engine's target. Fields are further ones of the request, in JSON.
-func (a account) upgrade(fields ...string) upgrade.Result {
+func (a account) upgrade(fields ...string) api.Result {
 	a.t.Helper()
 	request := strings.Join(append(fields, `"database": "app"`, `"targetVersion": "`+a.to+`"`, `"allowMajor": true`), ", ")
 	ending, err := a.Execute(a.t.Context(), []byte("{"+request+"}"))
@@ -129,7 +129,7 @@ func (a account) upgrade(fields ...string) upgrade.Result {
 	return ending.Result
 }
 
-func wantOutcome(t *testing.T, result upgrade.Result, outcome upgrade.Outcome) {
+func wantOutcome(t *testing.T, result api.Result, outcome api.Outcome) {
 	t.Helper()
 	if result.Outcome != outcome {
 		t.Fatalf("the outcome is %s, want %s: %+v", result.Outcome, outcome, result.Findings)

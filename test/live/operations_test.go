@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 func (a account) setParameter(group, name, value string, method types.ApplyMethod) {
@@ -114,7 +114,7 @@ func TestTheSnapshotOfAClusterLeadsBackToTheOldVersion(t *testing.T) {
 	t.Parallel()
 	a := auroraPostgres.open(t, products)
 	result := a.upgrade()
-	wantOutcome(t, result, upgrade.Upgraded)
+	wantOutcome(t, result, api.Upgraded)
 	snapshot := result.Restore.Snapshot
 	a.connect("app-1").want("SELECT version()", postgres.major(1))
 	ok(t)(a.api.RestoreDBClusterFromSnapshot(t.Context(), &rds.RestoreDBClusterFromSnapshotInput{

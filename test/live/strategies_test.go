@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const products = "CREATE TABLE products (id int PRIMARY KEY, name varchar(20)); INSERT INTO products VALUES (1, 'tea'), (2, 'milk');"
@@ -27,11 +27,11 @@ func TestNoAcknowledgedRowIsLost(t *testing.T) {
 				a := e.open(t, products)
 				audit := a.write()
 				result := a.upgrade(field, withSQL)
-				wantOutcome(t, result, upgrade.Upgraded)
+				wantOutcome(t, result, api.Upgraded)
 				audit(e.major(1))
 				app := a.connect("app")
 				app.want("SELECT count(*) FROM products", "2")
-				if result.Findings.Has(upgrade.CheckSkipped) || result.Findings.Has(upgrade.AnalyzeIncomplete) {
+				if result.Findings.Has(api.CheckSkipped) || result.Findings.Has(api.AnalyzeIncomplete) {
 					t.Errorf("the workflow did not get into the database: %+v", result.Findings)
 				}
 				if e.isPostgres() {
@@ -62,7 +62,7 @@ func TestAMinorLosesNoRow(t *testing.T) {
 				audit := a.write()
 				session, err := a.connect("app").Conn(t.Context())
 				check(t, err)
-				wantOutcome(t, a.upgrade(`"strategy": "`+strategy+`"`), upgrade.Upgraded)
+				wantOutcome(t, a.upgrade(`"strategy": "`+strategy+`"`), api.Upgraded)
 				audit(e.major(0))
 				if session.PingContext(t.Context()) == nil {
 					t.Error("a connection outlived the outage")
@@ -79,7 +79,7 @@ func TestGreenTakesASecondMajorWithoutLosingItsPlace(t *testing.T) {
 	a := postgres.open(t, products, `catalogue: {versions: [{engine: postgres, version: "13.22", targets: ["15.14"]}, {engine: postgres, version: "15.14", targets: ["17.6"]}]}`)
 	audit := a.write()
 	result := a.upgrade(`"strategy": "blue-green"`)
-	wantOutcome(t, result, upgrade.Upgraded)
+	wantOutcome(t, result, api.Upgraded)
 	audit(postgres.major(1))
 	if len(result.Route) != 2 {
 		t.Errorf("the route is %v, want two hops", result.Route)
@@ -88,8 +88,8 @@ func TestGreenTakesASecondMajorWithoutLosingItsPlace(t *testing.T) {
 
 func TestARealFailureLeavesProductionAsItWas(t *testing.T) {
 	t.Parallel()
-	for field, outcome := range map[string]upgrade.Outcome{
-		`"strategy": "in-place"`: upgrade.Failed, `"rehearse": "first"`: upgrade.Refused, `"strategy": "blue-green"`: upgrade.Failed,
+	for field, outcome := range map[string]api.Outcome{
+		`"strategy": "in-place"`: api.Failed, `"rehearse": "first"`: api.Refused, `"strategy": "blue-green"`: api.Failed,
 	} {
 		t.Run(field, func(t *testing.T) {
 			if !strings.Contains(field, "in-place") {
@@ -119,7 +119,7 @@ func TestALogicalSlotFailsThePrecheckWithNoDowntime(t *testing.T) {
 	session, err := a.connect("app").Conn(t.Context())
 	check(t, err)
 	result := a.upgrade()
-	wantOutcome(t, result, upgrade.Failed)
+	wantOutcome(t, result, api.Failed)
 	if !result.Findings.Has("logical-replication-slots") {
 		t.Errorf("the cause is not among %+v", result.Findings)
 	}

@@ -11,8 +11,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	client "github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // flightTag holds the flight's name. Only a cluster that bears it is ever deleted.
@@ -22,7 +23,7 @@ func (f *flight) instanceName() *string { return new(f.name + "-1") }
 
 func (f *flight) create(ctx context.Context, r route) error {
 	f.say("Creating %s. If this process is killed, delete it with: %s", f.name, f.deleteCommand())
-	tags := []types.Tag{{Key: new(upgrade.ManagedTag), Value: new("true")}, {Key: new(flightTag), Value: &f.name}}
+	tags := []types.Tag{{Key: new(api.ManagedTag), Value: new("true")}, {Key: new(flightTag), Value: &f.name}}
 	cluster := &rds.CreateDBClusterInput{
 		DBClusterIdentifier: &f.name, Engine: new(engine), EngineVersion: &r.From, StorageEncrypted: new(true), Tags: tags,
 		MasterUsername: new("nobody"), MasterUserPassword: new(rand.Text()), // nothing ever logs in
@@ -44,10 +45,10 @@ func (f *flight) create(ctx context.Context, r route) error {
 	}
 	return until(ctx, func() (bool, error) {
 		seen, err := f.look(ctx)
-		if err != nil && rdsclient.Classify(err) == rdsclient.NotFound {
+		if err != nil && client.Classify(err) == client.NotFound {
 			return false, nil // RDS is eventually consistent
 		}
-		return seen.Cluster.Status == upgrade.Available && seen.Instance.Status == upgrade.Available, err
+		return seen.Cluster.Status == database.Available && seen.Instance.Status == database.Available, err
 	})
 }
 
@@ -69,7 +70,7 @@ func (f *flight) remove(ctx context.Context) error {
 	f.say("Deleting %s. This takes some minutes.", f.name)
 	err := until(ctx, func() (bool, error) {
 		gone, err := f.removeNext(ctx)
-		if err != nil && slices.Contains([]rdsclient.Class{rdsclient.Busy, rdsclient.NotFound}, rdsclient.Classify(err)) {
+		if err != nil && slices.Contains([]client.Class{client.Busy, client.NotFound}, client.Classify(err)) {
 			return false, nil // it is still at work, or has just gone
 		}
 		return gone, err

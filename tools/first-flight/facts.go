@@ -12,8 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/rds/types"
 
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	client "github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // A fact is what RDS did about something that its documentation leaves open.
@@ -55,7 +56,7 @@ func (f *flight) facts(ctx context.Context, r *record) []fact {
 	for i, q := range questions {
 		answer, err := q.answer(inquiry{f, r}, ctx)
 		if err != nil {
-			answer = "not seen: " + rdsclient.Explain(err)
+			answer = "not seen: " + client.Explain(err)
 		}
 		facts[i] = fact{q.setting, q.text, answer}
 	}
@@ -65,7 +66,7 @@ func (f *flight) facts(ctx context.Context, r *record) []fact {
 // sinceCall returns the sightings after the call that started the upgrade, and when that was.
 func (q inquiry) sinceCall() (seen []sighting, called time.Time) {
 	for _, step := range q.Result.Steps {
-		if step.Action == upgrade.UpgradeMember && !step.StartedAt.IsZero() {
+		if step.Action == api.UpgradeMember && !step.StartedAt.IsZero() {
 			return slices.DeleteFunc(slices.Clone(q.Timeline), func(s sighting) bool { return s.At.Before(step.StartedAt) }), step.StartedAt
 		}
 	}
@@ -80,7 +81,7 @@ func (q inquiry) first(fits func(sighting) bool) (sighting, error) {
 	return sighting{}, errUnseen
 }
 
-func busy(s sighting) bool { return s.Cluster.Status != upgrade.Available }
+func busy(s sighting) bool { return s.Cluster.Status != database.Available }
 
 func about(d time.Duration) string { return "about " + d.Round(lookEvery).String() }
 
@@ -98,7 +99,7 @@ func (q inquiry) startLag(context.Context) (string, error) {
 }
 
 func (q inquiry) instanceLag(context.Context) (string, error) {
-	done := node{Status: upgrade.Available, Version: q.Route.To}
+	done := node{Status: database.Available, Version: q.Route.To}
 	cluster, clusterErr := q.first(func(s sighting) bool { return s.Cluster == done })
 	instance, instanceErr := q.first(func(s sighting) bool { return s.Instance == done })
 	return about(instance.At.Sub(cluster.At)), errors.Join(clusterErr, instanceErr)
@@ -194,14 +195,14 @@ func (q inquiry) mysqlMajor(ctx context.Context) (string, error) {
 }
 
 func (q inquiry) repeat(ctx context.Context) (string, error) {
-	if q.Result.Outcome != upgrade.Upgraded {
+	if q.Result.Outcome != api.Upgraded {
 		return "", errUnseen
 	}
 	_, err := q.rds.ModifyDBCluster(ctx, &rds.ModifyDBClusterInput{
 		DBClusterIdentifier: &q.name, EngineVersion: &q.Route.To, AllowMajorVersionUpgrade: new(true), ApplyImmediately: new(true),
 	})
-	if strings.HasPrefix(rdsclient.Code(err), "Invalid") {
-		return "no: " + rdsclient.Explain(err), nil
+	if strings.HasPrefix(client.Code(err), "Invalid") {
+		return "no: " + client.Explain(err), nil
 	}
 	return "yes", err
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 
-	"github.com/stepup-rds/stepup/internal/execution"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
+	client "github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 type stack interface {
 	Start(ctx context.Context, name string, input []byte) error
 	Running(ctx context.Context, name string) (bool, error)
-	Follow(ctx context.Context, name string, show func(state []byte)) (upgrade.Result, error)
+	Follow(ctx context.Context, name string, show func(state []byte)) (api.Result, error)
 	Cancel(ctx context.Context, name, by string) error
 }
 
@@ -45,10 +45,10 @@ type flight struct {
 
 // A record is what a flight saw, as far as it came.
 type record struct {
-	Route    route           `json:"route"`
-	Facts    []fact          `json:"facts"`
-	Timeline []sighting      `json:"timeline"`
-	Result   *upgrade.Result `json:"result,omitempty"`
+	Route    route       `json:"route"`
+	Facts    []fact      `json:"facts"`
+	Timeline []sighting  `json:"timeline"`
+	Result   *api.Result `json:"result,omitempty"`
 }
 
 var errDeclined = errors.New("nothing was created")
@@ -102,7 +102,7 @@ Type yes to go ahead: `, f.caller, f.rds.Options().Region, f.name, r.From, r.Cla
 }
 
 func (f *flight) upgrade(ctx context.Context, r *record) error {
-	request, err := json.Marshal(upgrade.Request{Database: f.name, TargetVersion: r.Route.To, AllowMajor: true})
+	request, err := json.Marshal(api.Request{Database: f.name, TargetVersion: r.Route.To, AllowMajor: true})
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func (f *flight) upgrade(ctx context.Context, r *record) error {
 	for _, fact := range r.Facts {
 		f.say("%s\n    %s", fact.Question, fact.Answer)
 	}
-	if f.say("%s: %s", result.Outcome, result.Summary); result.Outcome != upgrade.Upgraded {
+	if f.say("%s: %s", result.Outcome, result.Summary); result.Outcome != api.Upgraded {
 		return fmt.Errorf("the upgrade ended %s", result.Outcome)
 	}
 	return nil
@@ -142,17 +142,17 @@ func (f *flight) halt(ctx context.Context) {
 		})
 	}
 	if err != nil {
-		f.say("Could not see it end: %s", rdsclient.Explain(err))
+		f.say("Could not see it end: %s", client.Explain(err))
 	}
 }
 
 // until repeats a look until it is done, or fails in a way that will not pass.
 func until(ctx context.Context, look func() (done bool, err error)) error {
 	for {
-		if done, err := look(); err == nil && done || err != nil && !rdsclient.Classify(err).Passing() {
+		if done, err := look(); err == nil && done || err != nil && !client.Classify(err).Transient() {
 			return err
 		}
-		if err := execution.Pause(ctx, lookEvery); err != nil {
+		if err := sfn.Pause(ctx, lookEvery); err != nil {
 			return err
 		}
 	}

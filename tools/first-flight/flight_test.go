@@ -13,11 +13,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	client "github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A localStack runs the shipped definition in this process, demanding the tag as a deployed one does.
@@ -45,7 +45,7 @@ func (s *localStack) Running(context.Context, string) (bool, error) {
 	}
 }
 
-func (s *localStack) Follow(context.Context, string, func([]byte)) (upgrade.Result, error) {
+func (s *localStack) Follow(context.Context, string, func([]byte)) (api.Result, error) {
 	return s.ending.Result, s.err
 }
 
@@ -74,7 +74,7 @@ timing: {major: 4m, startLag: 1m}
 		t.Fatal(err)
 	}
 	config := local.SimulatedConfig(scenario, r.account)
-	runner, workflow := local.NewRunner(rdsclient.New(config), new(store.Memory), local.RealClock{})
+	runner, workflow := local.NewRunner(client.New(config), new(store.Memory), local.RealClock{})
 	workflow.Policy.RequireTag = true
 	r.flight = flight{
 		rds: rds.NewFromConfig(config), stack: &localStack{Runner: runner, ended: make(chan struct{})},

@@ -17,7 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 
-	"github.com/stepup-rds/stepup/internal/execution"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
 )
 
 func main() {
@@ -51,7 +51,7 @@ func run() error {
 		return f.removeLeftover(ctx)
 	}
 
-	client, err := execution.Connect(ctx, access, "")
+	client, err := sfn.Connect(ctx, access, "")
 	if err == nil {
 		err = client.Deployed(ctx)
 	}
@@ -69,7 +69,7 @@ func run() error {
 	return f.fly(ctx)
 }
 
-type deployedStack struct{ *execution.Client }
+type deployedStack struct{ *sfn.Client }
 
 func (s deployedStack) Cancel(ctx context.Context, name, by string) error {
 	return s.Store().Cancel(ctx, name, by)

@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 func must[T any](value T, err error) T {
@@ -46,7 +46,7 @@ func twoWaves(top, staging, prod string) []byte {
 }
 
 // execute runs a fleet, calling at on entering each state, and checks its outcome and its databases', in order.
-func execute(t *testing.T, w *local.World, name string, file []byte, at func(state string), outcome upgrade.Outcome, each string) local.FleetEnding {
+func execute(t *testing.T, w *local.World, name string, file []byte, at func(state string), outcome api.Outcome, each string) local.FleetEnding {
 	t.Helper()
 	runner := w.Fleet()
 	if at != nil {
@@ -55,7 +55,7 @@ func execute(t *testing.T, w *local.World, name string, file []byte, at func(sta
 	return check(t, must(runner.Run(t.Context(), name, file)), outcome, each)
 }
 
-func check(t *testing.T, ending local.FleetEnding, outcome upgrade.Outcome, each string) local.FleetEnding {
+func check(t *testing.T, ending local.FleetEnding, outcome api.Outcome, each string) local.FleetEnding {
 	t.Helper()
 	var got []string
 	for _, e := range ending.Result.Databases {

@@ -6,10 +6,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const withSQL = `, "sql": {"secretArn": "arn:aws:secretsmanager:us-east-1:123456789012:secret:login-AbCdEf"}`
@@ -27,7 +28,7 @@ type loginRecorder struct {
 	shared map[string]bool
 }
 
-func (r loginRecorder) Check(_ context.Context, sql upgrade.SQL, primary upgrade.Member, _ string) (upgrade.Findings, error) {
+func (r loginRecorder) Check(_ context.Context, sql api.SQL, primary database.Member, _ string) (api.Findings, error) {
 	r.shared[primary.ID] = sql.SharedLogin
 	return nil, nil
 }
@@ -38,7 +39,7 @@ func TestOnlyADatabaseWithASecretOfItsOwnGoesByTheSecretsHost(t *testing.T) {
 		w, file := majors(withSQL, prod)
 		recorder := loginRecorder{shared: map[string]bool{}}
 		w.Workflow.Inspector = recorder
-		execute(t, w, "first", file, nil, upgrade.Upgraded, "upgraded upgraded upgraded")
+		execute(t, w, "first", file, nil, api.Upgraded, "upgraded upgraded upgraded")
 		if diff := cmp.Diff(map[string]bool{"staging-1": true, "staging-2": true, "prod-1": shared}, recorder.shared); diff != "" {
 			t.Error(diff)
 		}
@@ -49,7 +50,7 @@ func TestADeployedDryRunSaysThatItHasNotLookedInside(t *testing.T) {
 	t.Parallel()
 	w, file := majors(withSQL+`, "dryRun": true`, "")
 	w.Workflow.Inspector = nil
-	if e := execute(t, w, "dry", file, nil, upgrade.Planned, "planned planned planned").Result.Databases[0]; !e.Findings.Has(upgrade.CheckSkipped) {
+	if e := execute(t, w, "dry", file, nil, api.Planned, "planned planned planned").Result.Databases[0]; !e.Findings.Has(api.CheckSkipped) {
 		t.Errorf("got %+v", e.Findings)
 	}
 }

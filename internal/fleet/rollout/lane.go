@@ -6,19 +6,20 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/progress"
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // A Lane is the state of one iteration of the Map, which upgrades one database after another.
 // That takes 13 events a database, where an iteration for each would take 22.
 type Lane struct {
-	Place Place         `json:"lane"`
-	Next  upgrade.Stage `json:"next,omitempty"`
+	Place Place     `json:"lane"`
+	Next  run.Stage `json:"next,omitempty"`
 	// Name and Request are those of the child execution to run.
-	Name    string           `json:"name,omitempty"`
-	Request *upgrade.Request `json:"request,omitempty"`
+	Name    string       `json:"name,omitempty"`
+	Request *api.Request `json:"request,omitempty"`
 	// Ended is set by the definition: the child's description, or what a Catch records.
 	Ended *ChildEnding `json:"ended,omitempty"`
 }
@@ -34,14 +35,14 @@ type Place struct {
 
 // A ChildEnding is what Step Functions says of a child execution: its output, or why there is none.
 type ChildEnding struct {
-	Output *upgrade.Result
-	upgrade.Crash
+	Output *api.Result
+	run.Crash
 }
 
 // NextDatabase records how a lane's last database ended, and gives it the next unless the fleet has stopped.
 func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
 	place := l.Place
-	var result *upgrade.Result
+	var result *api.Result
 	if l.Ended != nil {
 		ended, err := w.childResult(ctx, l.Name, *l.Ended)
 		if err != nil {
@@ -49,20 +50,20 @@ func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
 		}
 		result = &ended
 	}
-	run, err := w.advance(ctx, place, result)
+	state, err := w.advance(ctx, place, result)
 	if err != nil {
 		return l, err
 	}
-	slot := run.Lanes[place.Number]
+	slot := state.Lanes[place.Number]
 	place.Turn, place.Entry = slot.Turn, slot.Entry
 	if !slot.Busy {
-		return Lane{Place: place, Next: upgrade.ToReport}, w.callOff(ctx, run)
+		return Lane{Place: place, Next: run.ToReport}, w.callOff(ctx, state)
 	}
 	entries, err := w.Store.Entries(ctx, place.Fleet, slot.Entry, slot.Entry+1)
 	if err != nil {
 		return l, err
 	}
-	l = Lane{Place: place, Next: toDatabase, Name: run.ChildName(slot, entries[0]), Request: new(run.Request(entries[0]))}
+	l = Lane{Place: place, Next: toDatabase, Name: state.ChildName(slot, entries[0]), Request: new(state.Request(entries[0]))}
 	// A cancel writes its flag and then looks for children, and this does the reverse, so one sees the other.
 	by, err := w.Store.CancelledBy(ctx, place.Fleet)
 	if by != "" {
@@ -72,7 +73,7 @@ func (w Workflow) NextDatabase(ctx context.Context, l Lane) (Lane, error) {
 }
 
 // advance takes a lane's turn, after its last child's result if it has had one, and returns the run as it then stands.
-func (w Workflow) advance(ctx context.Context, place Place, result *upgrade.Result) (*fleet.Run, error) {
+func (w Workflow) advance(ctx context.Context, place Place, result *api.Result) (*fleet.Run, error) {
 	by, err := w.Store.CancelledBy(ctx, place.Fleet)
 	if err != nil {
 		return nil, err
@@ -83,25 +84,25 @@ func (w Workflow) advance(ctx context.Context, place Place, result *upgrade.Resu
 			return nil, err
 		}
 	}
-	return w.Store.UpdateFleet(ctx, place.Fleet, func(run *fleet.Run) {
+	return w.Store.UpdateFleet(ctx, place.Fleet, func(state *fleet.Run) {
 		if by != "" {
-			run.Cancel(by)
+			state.Cancel(by)
 		}
-		run.Advance(place.Number, place.Turn, ended, w.Now())
+		state.Advance(place.Number, place.Turn, ended, w.Now())
 	})
 }
 
 // callOff cancels those children of a stopped fleet that have yet to pass a gate. They count as
 // running, but would begin their upgrades hours or days after the halt.
-func (w Workflow) callOff(ctx context.Context, run *fleet.Run) error {
-	if request := run.File.RequestOf(run.Wave - 1); !run.Stopped() || request.Window == "" && !request.Approval {
+func (w Workflow) callOff(ctx context.Context, state *fleet.Run) error {
+	if request := state.File.RequestOf(state.Wave - 1); !state.Stopped() || request.Window == "" && !request.Approval {
 		return nil
 	}
-	children, err := Children(ctx, w.Store, run)
+	children, err := Children(ctx, w.Store, state)
 	for _, name := range children {
 		child, readErr := w.Store.Run(ctx, name)
 		if s := child.State; readErr == nil && child.Result == nil && (s == nil || !s.Prepared && !s.Changed()) {
-			readErr = w.Store.Cancel(ctx, name, "The halted "+run.File.Title())
+			readErr = w.Store.Cancel(ctx, name, "The halted "+state.File.Title())
 		}
 		err = cmp.Or(err, readErr)
 	}
@@ -110,29 +111,29 @@ func (w Workflow) callOff(ctx context.Context, run *fleet.Run) error {
 
 // childResult finds a child's result: as its output; else in the store; else abridged, inside the
 // cause of its failure. One that has none is judged from its last state.
-func (w Workflow) childResult(ctx context.Context, name string, ending ChildEnding) (upgrade.Result, error) {
+func (w Workflow) childResult(ctx context.Context, name string, ending ChildEnding) (api.Result, error) {
 	if ending.Output != nil {
 		return *ending.Output, nil
 	}
 	child, err := w.Store.Run(ctx, name)
 	if err != nil {
-		return upgrade.Result{}, err
+		return api.Result{}, err
 	} else if child.Result != nil {
 		return *child.Result, nil
 	}
 	var described struct{ Status, Error, Cause string }
-	var abridged upgrade.Result
+	var abridged api.Result
 	if json.Unmarshal([]byte(ending.Cause), &described) == nil && json.Unmarshal([]byte(described.Cause), &abridged) == nil && abridged.Outcome != "" {
 		return abridged, nil
 	}
 	if described.Status != "" {
-		ending.Crash = *upgrade.CrashOf(described.Status, described.Error, described.Cause)
+		ending.Crash = *run.CrashOf(described.Status, described.Error, described.Cause)
 	}
 	if child.State != nil {
 		child.State.Crash = &ending.Crash
 		return progress.Conclude(child.State, w.Now()), nil
 	}
-	unknown := upgrade.Block(upgrade.StepCrashed, name, fmt.Sprintf("The execution left no result (%s): %.500s", ending.Error, ending.Cause),
+	unknown := api.Block(api.StepCrashed, name, fmt.Sprintf("The execution left no result (%s): %.500s", ending.Error, ending.Cause),
 		"Run the same file again: it reads the live state and carries on.")
-	return upgrade.Result{Outcome: upgrade.Unfinished, Summary: unknown.Summary, Findings: upgrade.Findings{unknown}, Execution: name, FinishedAt: w.Now()}, nil
+	return api.Result{Outcome: api.Unfinished, Summary: unknown.Summary, Findings: api.Findings{unknown}, Execution: name, FinishedAt: w.Now()}, nil
 }

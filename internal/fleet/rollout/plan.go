@@ -9,10 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
@@ -29,80 +30,80 @@ func (w Workflow) PlanFleet(ctx context.Context, s State) (State, error) {
 	if s.Input != nil {
 		return w.begin(ctx, s)
 	}
-	run, err := w.load(ctx, s.Execution.Name)
+	state, err := w.load(ctx, s.Execution.Name)
 	if err != nil {
 		return s, err
 	}
 	page := s.Planned / fleet.PageSize
-	end := min((page+1)*fleet.PageSize, run.Size())
+	end := min((page+1)*fleet.PageSize, state.Size())
 	entries, err := w.Store.Entries(ctx, s.Execution.Name, page*fleet.PageSize, end)
 	if err != nil {
 		return s, err
 	}
-	planned, err := w.survey(ctx, run, entries)
-	if err != nil && (planned == 0 || !steps.Passing(err)) {
+	planned, err := w.survey(ctx, state, entries)
+	if err != nil && (planned == 0 || !steps.IsTransient(err)) {
 		return s, err
 	}
 	if s.WaitSeconds = int(throttledWait.Seconds()); err == nil {
 		s.WaitSeconds, s.Planned = 0, end
 	}
-	if err := w.Store.SaveEntries(ctx, s.Execution.Name, page, entries); err != nil || s.Planned < run.Size() {
-		s, saveErr := w.save(ctx, run, s, upgrade.ToWait)
+	if err := w.Store.SaveEntries(ctx, s.Execution.Name, page, entries); err != nil || s.Planned < state.Size() {
+		s, saveErr := w.save(ctx, state, s, run.ToWait)
 		return s, cmp.Or(err, saveErr)
 	}
-	if entries, err = w.Store.Entries(ctx, s.Execution.Name, 0, run.Size()); err != nil {
+	if entries, err = w.Store.Entries(ctx, s.Execution.Name, 0, state.Size()); err != nil {
 		return s, err
 	}
-	run.CheckPlans(entries)
-	return w.save(ctx, run, s, upgrade.ToReport)
+	state.CheckPlans(entries)
+	return w.save(ctx, state, s, run.ToReport)
 }
 
 func (w Workflow) begin(ctx context.Context, s State) (State, error) {
-	run := &fleet.Run{Execution: s.Execution, StartedAt: w.Now()}
+	state := &fleet.Run{Execution: s.Execution, StartedAt: w.Now()}
 	file, err := fleet.Parse(s.Input)
 	if s.Input = nil; err != nil {
-		run.Findings = fleet.Malformed(err)
-		return w.save(ctx, run, s, upgrade.ToReport)
+		state.Findings = fleet.Malformed(err)
+		return w.save(ctx, state, s, run.ToReport)
 	}
 	// Listing takes a while, and whoever watches or cancels needs to find the run meanwhile.
-	run.File.Name, run.File.TargetVersion = file.Name, file.TargetVersion
-	if err := w.Store.SaveFleet(ctx, run); err != nil {
+	state.File.Name, state.File.TargetVersion = file.Name, file.TargetVersion
+	if err := w.Store.SaveFleet(ctx, state); err != nil {
 		return s, err
 	}
-	run.File, run.Key = file, file.Key(w.RDS.Region())
+	state.File, state.Key = file, file.Key(w.RDS.Region())
 	if !file.DryRun {
-		if err := w.hold(ctx, run); err != nil || run.Stopped() {
-			s, saveErr := w.save(ctx, run, s, upgrade.ToReport)
+		if err := w.hold(ctx, state); err != nil || state.Stopped() {
+			s, saveErr := w.save(ctx, state, s, run.ToReport)
 			return s, cmp.Or(err, saveErr)
 		}
 	}
 	if file.Window == "" {
-		run.Findings.Add(plan.Timing(file.Request, upgrade.Database{Ref: upgrade.Ref{ID: file.Title()}}, run.StartedAt)...)
+		state.Findings.Add(plan.Timing(file.Request, database.Database{Ref: database.Ref{ID: file.Title()}}, state.StartedAt)...)
 	}
-	if run.Memory, err = w.Store.Memory(ctx, run.Key); err != nil {
+	if state.Memory, err = w.Store.Memory(ctx, state.Key); err != nil {
 		return s, err
 	}
-	entries, err := w.enrol(ctx, run)
+	entries, err := w.enrol(ctx, state)
 	if err == nil {
 		err = w.Store.SaveEntries(ctx, s.Execution.Name, 0, entries)
 	}
 	if err != nil {
 		return s, err
 	} else if !file.DryRun {
-		return w.save(ctx, run, s, toWave)
+		return w.save(ctx, state, s, toWave)
 	}
-	return w.save(ctx, run, s, upgrade.ToWait)
+	return w.save(ctx, state, s, run.ToWait)
 }
 
 // enrol selects the run's databases from a few listings, and pins their targets.
-func (w Workflow) enrol(ctx context.Context, run *fleet.Run) ([]fleet.Entry, error) {
-	file, seen := run.File, map[string][]upgrade.Database{}
+func (w Workflow) enrol(ctx context.Context, state *fleet.Run) ([]fleet.Entry, error) {
+	file, seen := state.File, map[string][]database.Database{}
 	reach := file.Reach(w.RDS.Region())
 	for _, role := range slices.Sorted(maps.Keys(reach)) {
 		census := w.RDS.As(role).Census(ctx, reach[role])
 		for region, err := range census.Unread {
 			// A region that only some relative is in matters to that database alone, whose own plan will say so.
-			if slices.Contains(reach[role], region) || steps.Passing(err) {
+			if slices.Contains(reach[role], region) || steps.IsTransient(err) {
 				return nil, err
 			}
 		}
@@ -113,9 +114,9 @@ func (w Workflow) enrol(ctx context.Context, run *fleet.Run) ([]fleet.Entry, err
 	if err != nil {
 		return nil, err
 	}
-	run.Findings.Add(findings.Fit(32 << 10)...)
-	entries, pins := fleet.Enrol(file, selection, catalogues, run.Memory.Pins)
-	run.Admit(entries, pins)
+	state.Findings.Add(findings.Fit(32 << 10)...)
+	entries, pins := fleet.Enrol(file, selection, catalogues, state.Memory.Pins)
+	state.Admit(entries, pins)
 	return entries, nil
 }
 
@@ -143,7 +144,7 @@ func (w Workflow) catalogues(ctx context.Context, file fleet.File, selection fle
 }
 
 // survey plans the entries that have no plan yet, until one cannot be read, and counts those that it has planned.
-func (w Workflow) survey(ctx context.Context, run *fleet.Run, entries []fleet.Entry) (planned int, err error) {
+func (w Workflow) survey(ctx context.Context, state *fleet.Run, entries []fleet.Entry) (planned int, err error) {
 	var left []*fleet.Entry
 	for i := range entries {
 		if entries[i].Outcome == fleet.NotStarted {
@@ -151,7 +152,7 @@ func (w Workflow) survey(ctx context.Context, run *fleet.Run, entries []fleet.En
 		}
 	}
 	planOne := func(e *fleet.Entry) error {
-		result, err := w.Workflow.Plan(ctx, run.Request(*e))
+		result, err := w.Workflow.Plan(ctx, state.Request(*e))
 		if err == nil {
 			e.Record(result)
 		}
@@ -180,18 +181,18 @@ func (w Workflow) survey(ctx context.Context, run *fleet.Run, entries []fleet.En
 // Plan plans a fleet outside any execution, and writes nothing. After an error it calls pause with
 // the number of failures since it last got further, and tries again unless that returns an error.
 func (w Workflow) Plan(ctx context.Context, file fleet.File, memory fleet.Memory, pause func(err error, failures int) error) (fleet.Result, error) {
-	run := &fleet.Run{StartedAt: w.Now(), File: file, Key: file.Key(w.RDS.Region()), Memory: memory}
-	entries, err := w.enrol(ctx, run)
+	state := &fleet.Run{StartedAt: w.Now(), File: file, Key: file.Key(w.RDS.Region()), Memory: memory}
+	entries, err := w.enrol(ctx, state)
 	for failures := 1; err != nil; failures++ {
 		if err := pause(err, failures); err != nil {
 			return fleet.Result{}, err
 		}
-		entries, err = w.enrol(ctx, run)
+		entries, err = w.enrol(ctx, state)
 	}
-	for failures := 1; !run.Stopped(); failures++ {
-		planned, err := w.survey(ctx, run, entries)
+	for failures := 1; !state.Stopped(); failures++ {
+		planned, err := w.survey(ctx, state, entries)
 		if err == nil {
-			run.CheckPlans(entries)
+			state.CheckPlans(entries)
 			break
 		} else if planned > 0 {
 			failures = 1
@@ -200,6 +201,6 @@ func (w Workflow) Plan(ctx context.Context, file fleet.File, memory fleet.Memory
 			return fleet.Result{}, err
 		}
 	}
-	run.FinishedAt = w.Now()
-	return run.Result(entries), nil
+	state.FinishedAt = w.Now()
+	return state.Result(entries), nil
 }

@@ -4,9 +4,10 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const (
@@ -26,16 +27,16 @@ type Ending struct {
 
 // ReportFleet is the last handler. It judges the fleet, and gives the definition the result to end with.
 func (w Workflow) ReportFleet(ctx context.Context, s State) (Ending, error) {
-	run, err := w.Store.Fleet(ctx, s.Execution.Name)
+	state, err := w.Store.Fleet(ctx, s.Execution.Name)
 	if err != nil {
 		return Ending{}, err
-	} else if run == nil { // it never got as far as the store
-		run = &fleet.Run{Execution: s.Execution, StartedAt: w.Now()}
+	} else if state == nil { // it never got as far as the store
+		state = &fleet.Run{Execution: s.Execution, StartedAt: w.Now()}
 	}
 	if s.Crash != nil {
-		run.Crash(*s.Crash)
+		state.Crash(*s.Crash)
 	}
-	result, err := w.conclude(ctx, run)
+	result, err := w.conclude(ctx, state)
 	ending := Ending{Succeeded: result.Outcome.Succeeded(), Result: result.Abridge(outputLimit)}
 	if err == nil && !ending.Succeeded {
 		var cause []byte
@@ -48,26 +49,26 @@ func (w Workflow) ReportFleet(ctx context.Context, s State) (Ending, error) {
 // ReportAbort reports an execution that closed without reaching ReportFleet: stopping one runs no
 // Catch. One that did report is left alone.
 func (w Workflow) ReportAbort(ctx context.Context, closure steps.Closure) error {
-	run, err := w.Store.Fleet(ctx, closure.Name)
-	if err != nil || run != nil && !run.FinishedAt.IsZero() {
+	state, err := w.Store.Fleet(ctx, closure.Name)
+	if err != nil || state != nil && !state.FinishedAt.IsZero() {
 		return err
 	}
 	_, err = w.ReportFleet(ctx, State{
-		Execution: upgrade.Execution{ID: closure.ExecutionARN, Name: closure.Name}, Crash: upgrade.CrashOf(closure.Status, closure.Error, closure.Cause),
+		Execution: run.Execution{ID: closure.ExecutionARN, Name: closure.Name}, Crash: run.CrashOf(closure.Status, closure.Error, closure.Cause),
 	})
 	return err
 }
 
-func (w Workflow) conclude(ctx context.Context, run *fleet.Run) (fleet.Result, error) {
-	name := run.Execution.Name
-	entries, err := w.Store.Entries(ctx, name, 0, run.Size())
+func (w Workflow) conclude(ctx context.Context, state *fleet.Run) (fleet.Result, error) {
+	name := state.Execution.Name
+	entries, err := w.Store.Entries(ctx, name, 0, state.Size())
 	if err != nil {
 		return fleet.Result{}, err
 	}
 	// A child whose lane was lost, or stopped, may have reported all the same.
-	for _, slot := range run.Lanes {
+	for _, slot := range state.Lanes {
 		if e := &entries[slot.Entry]; slot.Busy && !e.Ended() {
-			child, err := w.Store.Run(ctx, run.ChildName(slot, *e))
+			child, err := w.Store.Run(ctx, state.ChildName(slot, *e))
 			if child.Result != nil {
 				*e, err = w.Store.RecordEntry(ctx, name, slot.Entry, *child.Result)
 			}
@@ -76,18 +77,18 @@ func (w Workflow) conclude(ctx context.Context, run *fleet.Run) (fleet.Result, e
 			}
 		}
 	}
-	run.FinishedAt = w.Now()
-	result := run.Result(entries)
-	if err := w.Store.SaveFleet(ctx, run); err != nil {
+	state.FinishedAt = w.Now()
+	result := state.Result(entries)
+	if err := w.Store.SaveFleet(ctx, state); err != nil {
 		return result, err
 	}
-	if (result.Outcome == upgrade.Upgraded || result.Outcome == upgrade.Unchanged) && run.Wave > 0 {
-		w.Errand(ctx, "forget the pins", func(ctx context.Context) error { return w.Store.Remember(ctx, run.Key, fleet.Memory{}) })
+	if (result.Outcome == api.Upgraded || result.Outcome == api.Unchanged) && state.Wave > 0 {
+		w.BestEffort(ctx, "forget the pins", func(ctx context.Context) error { return w.Store.Remember(ctx, state.Key, fleet.Memory{}) })
 	}
-	w.Errand(ctx, "release the lock", func(ctx context.Context) error { return w.Store.Release(ctx, leaseName(run), run.Execution) })
-	w.Errand(ctx, "list the result", func(ctx context.Context) error { return w.Store.ListFleet(ctx, result) })
+	w.BestEffort(ctx, "release the lock", func(ctx context.Context) error { return w.Store.Release(ctx, leaseName(state), state.Execution) })
+	w.BestEffort(ctx, "list the result", func(ctx context.Context) error { return w.Store.ListFleet(ctx, result) })
 	if w.Tell != nil {
-		w.Errand(ctx, "tell of the ending", func(ctx context.Context) error { return w.Tell(ctx, result) })
+		w.BestEffort(ctx, "tell of the ending", func(ctx context.Context) error { return w.Tell(ctx, result) })
 	}
 	w.Log.InfoContext(ctx, "fleet ended", "execution", name, "outcome", result.Outcome, "summary", result.Summary)
 	return result, nil

@@ -10,11 +10,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 func TestWavesGoInOrderWithFullLanes(t *testing.T) {
@@ -22,7 +22,7 @@ func TestWavesGoInOrderWithFullLanes(t *testing.T) {
 	file := twoWaves("", `, "maxConcurrency": 2, "bake": "10m"`, `, "maxConcurrency": 3`)
 	run := func() (*local.World, local.FleetEnding) {
 		w := must(local.NewWorld(account([]int{4, 1, 1}, []int{1, 1, 2, 1})))
-		return w, execute(t, w, "first", file, nil, upgrade.Upgraded, strings.TrimSpace(strings.Repeat("upgraded ", 7)))
+		return w, execute(t, w, "first", file, nil, api.Upgraded, strings.TrimSpace(strings.Repeat("upgraded ", 7)))
 	}
 	w, ending := run()
 	db := ending.Result.Databases
@@ -41,7 +41,7 @@ func TestWavesGoInOrderWithFullLanes(t *testing.T) {
 	if _, again := run(); !cmp.Equal(ending.Result, again.Result) {
 		t.Errorf("a second world went otherwise:\n%s", cmp.Diff(ending.Result, again.Result))
 	}
-	rerun := execute(t, w, "second", file, nil, upgrade.Unchanged, strings.TrimSpace(strings.Repeat("unchanged ", 7)))
+	rerun := execute(t, w, "second", file, nil, api.Unchanged, strings.TrimSpace(strings.Repeat("unchanged ", 7)))
 	if rerun.Result.FinishedAt.Sub(rerun.Result.StartedAt) > time.Minute {
 		t.Error("a fleet with nothing to do waited")
 	}
@@ -53,7 +53,7 @@ func TestAFailureHaltsAndARerunKeepsThePin(t *testing.T) {
 	scenario.Faults.Upgrades = []simulator.UpgradeFault{{Database: "staging-1", Reason: "It broke.", Hidden: true}}
 	file := twoWaves("", `, "maxConcurrency": 2, "bake": "5m"`, "")
 	w := must(local.NewWorld(scenario))
-	halted := execute(t, w, "first", file, nil, upgrade.Unfinished, "failed upgraded not-started not-started")
+	halted := execute(t, w, "first", file, nil, api.Unfinished, "failed upgraded not-started not-started")
 	var cause fleet.Result
 	if err := json.Unmarshal([]byte(halted.Cause), &cause); err != nil || halted.Error != "unfinished" || !cause.Findings.Has(fleet.Halted) {
 		t.Errorf("the execution failed with %s: %s", halted.Error, halted.Cause)
@@ -66,8 +66,8 @@ func TestAFailureHaltsAndARerunKeepsThePin(t *testing.T) {
 	}
 	later := must(local.NewWorld(scenario))
 	later.Store.Table = w.Store.Table
-	second := execute(t, later, "second", file, nil, upgrade.Upgraded, "upgraded unchanged upgraded upgraded")
-	third := execute(t, later, "third", file, nil, upgrade.Upgraded, "upgraded upgraded upgraded upgraded")
+	second := execute(t, later, "second", file, nil, api.Upgraded, "upgraded unchanged upgraded upgraded")
+	third := execute(t, later, "third", file, nil, api.Upgraded, "upgraded upgraded upgraded upgraded")
 	if got := []string{second.Result.Databases[3].Version, third.Result.Databases[3].Version}; !cmp.Equal(got, []string{"8.0.41", "8.0.42"}) {
 		t.Errorf("production got %v, want the pin, and the newer minor only once the fleet was done", got)
 	}
@@ -78,13 +78,13 @@ func TestAToleratedFailureIsStillNoSuccess(t *testing.T) {
 	scenario := account([]int{1, 1}, []int{1})
 	scenario.Instances[0].Status = "stopped"
 	w := must(local.NewWorld(scenario))
-	refused := execute(t, w, "strict", twoWaves(`, "dryRun": true`, "", ""), nil, upgrade.Refused, "refused planned planned")
-	if causes := refused.Result.Causes; len(w.RDS.Upgrades()) > 0 || len(causes) == 0 || causes[0].Code != upgrade.MemberUnavailable || refused.Result.PlanID != "" {
+	refused := execute(t, w, "strict", twoWaves(`, "dryRun": true`, "", ""), nil, api.Refused, "refused planned planned")
+	if causes := refused.Result.Causes; len(w.RDS.Upgrades()) > 0 || len(causes) == 0 || causes[0].Code != api.MemberUnavailable || refused.Result.PlanID != "" {
 		t.Errorf("got the causes %+v, the planId %q and the upgrades %v", causes, refused.Result.PlanID, w.RDS.Upgrades())
 	}
-	execute(t, w, "dry", twoWaves(`, "toleratedFailures": 1, "dryRun": true`, "", ""), nil, upgrade.Planned, "refused planned planned")
-	execute(t, w, "halting", twoWaves("", "", ""), nil, upgrade.Unfinished, "refused not-started not-started")
-	execute(t, w, "tolerant", twoWaves(`, "toleratedFailures": 1`, "", ""), nil, upgrade.Unfinished, "refused upgraded upgraded")
+	execute(t, w, "dry", twoWaves(`, "toleratedFailures": 1, "dryRun": true`, "", ""), nil, api.Planned, "refused planned planned")
+	execute(t, w, "halting", twoWaves("", "", ""), nil, api.Unfinished, "refused not-started not-started")
+	execute(t, w, "tolerant", twoWaves(`, "toleratedFailures": 1`, "", ""), nil, api.Unfinished, "refused upgraded upgraded")
 }
 
 func TestAnAlarmAfterTheBakeHalts(t *testing.T) {
@@ -95,10 +95,10 @@ func TestAnAlarmAfterTheBakeHalts(t *testing.T) {
 		{Alarm: "errors", After: simulator.Duration(8 * time.Minute)}, {Alarm: "errors", State: "OK", After: simulator.Duration(15 * time.Minute)},
 	}
 	w, file := must(local.NewWorld(scenario)), twoWaves("", `, "bake": "10m", "alarms": ["errors"]`, "")
-	if ending := execute(t, w, "first", file, nil, upgrade.Unfinished, "upgraded not-started"); !ending.Result.Findings.Has(upgrade.AlarmNotOK) {
+	if ending := execute(t, w, "first", file, nil, api.Unfinished, "upgraded not-started"); !ending.Result.Findings.Has(api.AlarmNotOK) {
 		t.Errorf("got %+v", ending.Result.Findings)
 	}
-	second := execute(t, w, "second", file, nil, upgrade.Upgraded, "unchanged upgraded").Result
+	second := execute(t, w, "second", file, nil, api.Upgraded, "unchanged upgraded").Result
 	if waited := second.Databases[1].StartedAt.Sub(second.StartedAt); waited != 10*time.Minute {
 		t.Errorf("production began after %s, want the bake that was not seen through", waited)
 	}
@@ -111,7 +111,7 @@ func TestCancelEndsABake(t *testing.T) {
 		if state == "Bake" {
 			must(0, w.Store.Cancel(t.Context(), "first", "Ada"))
 		}
-	}, upgrade.Unfinished, "upgraded not-started")
+	}, api.Unfinished, "upgraded not-started")
 	if r := ending.Result; r.FinishedAt.Sub(r.StartedAt) > time.Hour || !strings.Contains(r.Summary, "Ada cancelled") {
 		t.Errorf("it ended at %s: %s", r.FinishedAt, r.Summary)
 	}
@@ -123,17 +123,17 @@ func TestAHaltCallsOffThoseWaitingForAWindow(t *testing.T) {
 	scenario.Instances[0].Window, scenario.Instances[1].Window = "tue:08:30-tue:10:00", "fri:03:00-fri:04:00"
 	scenario.Faults.Upgrades = []simulator.UpgradeFault{{Database: "staging-1", Reason: "It broke.", Hidden: true}}
 	execute(t, must(local.NewWorld(scenario)), "first", twoWaves("", `, "maxConcurrency": 2, "window": "maintenance"`, ""), nil,
-		upgrade.Unfinished, "failed cancelled not-started")
+		api.Unfinished, "failed cancelled not-started")
 }
 
 func TestASecondRunOfTheFileIsRefused(t *testing.T) {
 	t.Parallel()
 	w, file := must(local.NewWorld(account([]int{1}, []int{1}))), twoWaves("", "", "")
 	execute(t, w, "first", file, func(state string) {
-		if state == "CheckWave" && !execute(t, w, "second", file, nil, upgrade.Refused, "").Result.Findings.Has(upgrade.Locked) {
+		if state == "CheckWave" && !execute(t, w, "second", file, nil, api.Refused, "").Result.Findings.Has(api.Locked) {
 			t.Error("the second run was not told of the first")
 		}
-	}, upgrade.Upgraded, "upgraded upgraded")
+	}, api.Upgraded, "upgraded upgraded")
 }
 
 func TestEveryStepCanBeRepeated(t *testing.T) {
@@ -146,7 +146,7 @@ func TestEveryStepCanBeRepeated(t *testing.T) {
 			return handler(ctx, payload)
 		}
 	}
-	check(t, must(runner.Run(t.Context(), "first", twoWaves("", `, "maxConcurrency": 2, "bake": "1m"`, ""))), upgrade.Upgraded, "upgraded upgraded upgraded upgraded")
+	check(t, must(runner.Run(t.Context(), "first", twoWaves("", `, "maxConcurrency": 2, "bake": "1m"`, ""))), api.Upgraded, "upgraded upgraded upgraded upgraded")
 	if len(w.RDS.Upgrades()) != 4 {
 		t.Errorf("got %v", w.RDS.Upgrades())
 	}
@@ -163,7 +163,7 @@ func TestALostLaneLeavesItsSiblingsWatched(t *testing.T) {
 		}
 		return next(ctx, payload)
 	}
-	check(t, must(runner.Run(t.Context(), "first", twoWaves("", `, "maxConcurrency": 2`, ""))), upgrade.Unfinished, "upgraded upgraded not-started")
+	check(t, must(runner.Run(t.Context(), "first", twoWaves("", `, "maxConcurrency": 2`, ""))), api.Unfinished, "upgraded upgraded not-started")
 }
 
 func TestAnAbortedFleetIsJudgedAndCarriesOn(t *testing.T) {
@@ -177,8 +177,8 @@ func TestAnAbortedFleetIsJudgedAndCarriesOn(t *testing.T) {
 			abort()
 		}
 	}
-	check(t, must(runner.Run(ctx, "first", file)), upgrade.Unfinished, "unfinished unfinished not-started")
-	execute(t, w, "second", file, nil, upgrade.Upgraded, "upgraded upgraded upgraded")
+	check(t, must(runner.Run(ctx, "first", file)), api.Unfinished, "unfinished unfinished not-started")
+	execute(t, w, "second", file, nil, api.Upgraded, "upgraded upgraded upgraded")
 	if len(w.RDS.Upgrades()) != 3 {
 		t.Errorf("got %v", w.RDS.Upgrades())
 	}
@@ -200,7 +200,7 @@ func TestAWrongSelectionIsRefusedByName(t *testing.T) {
 	} {
 		w := must(local.NewWorld(scenario))
 		r := must(w.ExecuteFleet(t.Context(), []byte(`{"targetVersion": "8.0.41", "waves": [`+waves+`]}`))).Result
-		if r.Outcome != upgrade.Refused || !strings.Contains(r.Summary, want) || len(w.RDS.Upgrades()) > 0 {
+		if r.Outcome != api.Refused || !strings.Contains(r.Summary, want) || len(w.RDS.Upgrades()) > 0 {
 			t.Errorf("%s: got %s: %s", waves, r.Outcome, r.Summary)
 		}
 	}

@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stepup-rds/stepup/internal/asl"
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/rdsclient"
+	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A bucket is an account's rate limit on the virtual clock, shared by all its calls.
@@ -64,7 +64,7 @@ func upgradeAll(tb testing.TB, scenario simulator.Scenario, file []byte, limit *
 	tb.Helper()
 	clock := local.NewVirtualClock(scenario.Date)
 	limit.rds, limit.now = must(simulator.New(scenario, clock.Now)), clock.Now
-	runner := local.NewFleetRunner(local.NewRunner(rdsclient.New(local.SimulatedConfig(scenario, limit)), new(store.Memory), clock))
+	runner := local.NewFleetRunner(local.NewRunner(rds.New(local.SimulatedConfig(scenario, limit)), new(store.Memory), clock))
 	runner.Observe = func(t asl.Transition) { m.largestPayload = max(m.largestPayload, len(t.Input)) }
 	for name, handle := range runner.Children.Handlers {
 		retries := map[string]int{} // by payload; the virtual clock runs one child at a time
@@ -83,7 +83,7 @@ func upgradeAll(tb testing.TB, scenario simulator.Scenario, file []byte, limit *
 	runtime.ReadMemStats(&after)
 	m.calls, m.throttled, m.allocated = limit.calls, limit.refused, after.TotalAlloc-before.TotalAlloc
 	m.bound = must(runner.Children.Store.Fleet(tb.Context(), "many")).Events()
-	if !m.Succeeded || m.Result.Counts[upgrade.Upgraded] != len(scenario.Instances) || len(limit.rds.Upgrades()) != len(scenario.Instances) {
+	if !m.Succeeded || m.Result.Counts[api.Upgraded] != len(scenario.Instances) || len(limit.rds.Upgrades()) != len(scenario.Instances) {
 		tb.Fatalf("got %s after %d upgrades: %s", m.Result.Outcome, len(limit.rds.Upgrades()), m.Result.Summary)
 	}
 	return m

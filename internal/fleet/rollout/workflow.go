@@ -11,10 +11,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/steps"
-	"github.com/stepup-rds/stepup/internal/store"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A Workflow is the handlers with what they depend on, which is what one database's do.
@@ -35,19 +36,19 @@ func (w Workflow) Handlers() map[string]steps.Handler {
 	}
 }
 
-// The stages that a handler can send a fleet to, besides upgrade.ToWait and upgrade.ToReport.
+// The stages that a handler can send a fleet to, besides run.ToWait and run.ToReport.
 const (
-	toWave     upgrade.Stage = "wave"
-	toLanes    upgrade.Stage = "lanes"
-	toDatabase upgrade.Stage = "database"
+	toWave     run.Stage = "wave"
+	toLanes    run.Stage = "lanes"
+	toDatabase run.Stage = "database"
 )
 
 // State is what the handlers outside the Map take and return.
 type State struct {
-	Execution upgrade.Execution `json:"execution"`
+	Execution run.Execution `json:"execution"`
 	// Input is the execution's input, until its databases have been selected.
 	Input       json.RawMessage `json:"input,omitempty"`
-	Next        upgrade.Stage   `json:"next"`
+	Next        run.Stage       `json:"next"`
 	WaitSeconds int             `json:"waitSeconds"`
 	// Planned counts the entries that planning has got past.
 	Planned int `json:"planned,omitempty"`
@@ -56,7 +57,7 @@ type State struct {
 	// Lanes is the Map's items, and then its result.
 	Lanes []Lane `json:"lanes,omitempty"`
 	// Crash is set by the definition when a handler has failed for good.
-	Crash *upgrade.Crash `json:"crash,omitempty"`
+	Crash *run.Crash `json:"crash,omitempty"`
 }
 
 // Handler is the edge of every handler.
@@ -77,26 +78,26 @@ func Handler[In, Out any](handle func(context.Context, In) (Out, error)) steps.H
 
 // load returns an execution's run, stopped if someone has cancelled it.
 func (w Workflow) load(ctx context.Context, name string) (*fleet.Run, error) {
-	run, err := w.Store.Fleet(ctx, name)
+	state, err := w.Store.Fleet(ctx, name)
 	if err != nil {
 		return nil, err
-	} else if run == nil {
+	} else if state == nil {
 		return nil, fmt.Errorf("the store has no fleet %s", name)
 	}
 	by, err := w.Store.CancelledBy(ctx, name)
 	if by != "" {
-		run.Cancel(by)
+		state.Cancel(by)
 	}
-	return run, err
+	return state, err
 }
 
 // save records the run, and sends the execution on to next unless it has stopped.
-func (w Workflow) save(ctx context.Context, run *fleet.Run, s State, next upgrade.Stage) (State, error) {
-	if s.Next = next; run.Stopped() {
-		s.Next = upgrade.ToReport
+func (w Workflow) save(ctx context.Context, state *fleet.Run, s State, next run.Stage) (State, error) {
+	if s.Next = next; state.Stopped() {
+		s.Next = run.ToReport
 	}
-	w.Log.InfoContext(ctx, "step done", "execution", s.Execution.Name, "wave", run.Wave, "next", s.Next)
-	return s, w.Store.SaveFleet(ctx, run)
+	w.Log.InfoContext(ctx, "step done", "execution", s.Execution.Name, "wave", state.Wave, "next", s.Next)
+	return s, w.Store.SaveFleet(ctx, state)
 }
 
 // leaseLasts matters only where the holder's execution cannot be asked after. A database's own lease is the last word.
@@ -104,23 +105,23 @@ const leaseLasts = 24 * time.Hour
 
 // hold takes or renews the lease on the fleet, so that two runs of one file do not double its pace.
 // If another run has it, it adds the blocker.
-func (w Workflow) hold(ctx context.Context, run *fleet.Run) error {
-	lease := store.Lease{Database: leaseName(run), Owner: run.Execution, Since: run.StartedAt, Until: w.Now().Add(leaseLasts)}
-	if scheduled := run.File.ScheduledTime; !scheduled.IsZero() {
-		lease.Delivery = store.Delivery{Time: scheduled, Execution: run.Execution.Name}
+func (w Workflow) hold(ctx context.Context, state *fleet.Run) error {
+	lease := store.Lease{Database: leaseName(state), Owner: state.Execution, Since: state.StartedAt, Until: w.Now().Add(leaseLasts)}
+	if scheduled := state.File.ScheduledTime; !scheduled.IsZero() {
+		lease.Delivery = store.Delivery{Time: scheduled, Execution: state.Execution.Name}
 	}
 	err := w.Store.Hold(ctx, lease)
 	if held, ok := errors.AsType[store.HeldError](err); ok {
-		run.Findings.Add(upgrade.Block(upgrade.Locked, run.File.Title(), fmt.Sprintf("Another run is at work on this fleet: %v.", held),
+		state.Findings.Add(api.Block(api.Locked, state.File.Title(), fmt.Sprintf("Another run is at work on this fleet: %v.", held),
 			fmt.Sprintf("Follow it with 'stepup watch %s', or stop it with 'stepup cancel %[1]s'.", held.Holder.Owner.Name), held.Holder.Owner.Name))
 		return nil
 	}
 	if duplicate, ok := errors.AsType[store.DuplicateError](err); ok {
-		run.Findings.Add(upgrade.Block(upgrade.DuplicateDelivery, run.File.Title(), fmt.Sprintf("The schedule has delivered this fleet twice: %v.", duplicate),
+		state.Findings.Add(api.Block(api.DuplicateDelivery, state.File.Title(), fmt.Sprintf("The schedule has delivered this fleet twice: %v.", duplicate),
 			"Nothing.", duplicate.First.Execution))
 		return nil
 	}
 	return err
 }
 
-func leaseName(run *fleet.Run) string { return "fleet " + run.Key }
+func leaseName(state *fleet.Run) string { return "fleet " + state.Key }

@@ -6,10 +6,9 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // A Major is a major version, numbered for comparison: 906 is 9.6, 1500 is 15, 804 is 8.4.
@@ -26,9 +25,9 @@ func (m Major) String() string {
 var ErrTarget = errors.New("wrong target version")
 
 var (
-	postgresVersion = lazyregexp.New(`^(?:([1-9]\d)|(9)\.([0-6]))(?:\.(?:\d+|\*))?(?:-[\w.]+)?$`)
-	mysqlVersion    = lazyregexp.New(`^([589])\.(\d)(?:\.(?:\d+[a-z]?|\*|mysql_aurora[.\d]*))?(?:-[\w.-]+)?$`)
-	auroraVersion   = lazyregexp.New(`^([23])(?:\.\d+){0,3}$`)
+	postgresVersion = regexp.MustCompile(`^(?:([1-9]\d)|(9)\.([0-6]))(?:\.(?:\d+|\*))?(?:-[\w.]+)?$`)
+	mysqlVersion    = regexp.MustCompile(`^([589])\.(\d)(?:\.(?:\d+[a-z]?|\*|mysql_aurora[.\d]*))?(?:-[\w.-]+)?$`)
+	auroraVersion   = regexp.MustCompile(`^([23])(?:\.\d+){0,3}$`)
 )
 
 // PostgresMajor reads a major or a full version of PostgreSQL.

@@ -6,15 +6,15 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
 	driver "github.com/go-sql-driver/mysql"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const (
@@ -39,7 +39,7 @@ type inspection struct {
 }
 
 // Check looks in every schema for what would fail an upgrade. A minor one has nothing to find.
-func Check(ctx context.Context, server *driver.Config, to string) (upgrade.Findings, error) {
+func Check(ctx context.Context, server *driver.Config, to string) (api.Findings, error) {
 	target, err := catalog.MySQLMajor(to)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func Check(ctx context.Context, server *driver.Config, to string) (upgrade.Findi
 	return in.Findings(), nil
 }
 
-var majorPrefix = lazyregexp.New(`^\d+\.\d+`)
+var majorPrefix = regexp.MustCompile(`^\d+\.\d+`)
 
 // begin reads the server's version and makes the session read-only.
 func (in *inspection) begin(ctx context.Context) error {
@@ -94,7 +94,7 @@ func (in *inspection) begin(ctx context.Context) error {
 
 func (in *inspection) run(ctx context.Context) error {
 	if in.Crosses(mysql80) && in.Crosses(mysql84) {
-		in.Add(upgrade.Blocker, "skipped-major-version", diagnose.Object{Evidence: fmt.Sprintf("The server runs %s, and the target is %s.", in.From, in.To)})
+		in.Add(api.Blocker, "skipped-major-version", diagnose.Object{Evidence: fmt.Sprintf("The server runs %s, and the target is %s.", in.From, in.To)})
 	}
 	if in.To > catalog.NewestMySQL {
 		in.Skip("", "changes in MySQL "+in.To.String(), fmt.Errorf("this stepup knows the versions up to %s", catalog.NewestMySQL))

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // A program is a procedure, a function, a trigger or an event.
@@ -60,19 +60,19 @@ func (in *inspection) checkProgram(ctx context.Context, p program, reserved []st
 		if f.kind == removedFunction { // which MySQL itself notices only when it is called
 			evidence += " " + rdsRule
 		}
-		in.Add(upgrade.Blocker, p.codeFor(f.kind), object(p.schema, p.blamed, evidence))
+		in.Add(api.Blocker, p.codeFor(f.kind), object(p.schema, p.blamed, evidence))
 	}
 	return nil
 }
 
-func (p program) codeFor(kind flawKind) upgrade.Code {
+func (p program) codeFor(kind flawKind) api.Code {
 	switch {
 	case kind == reservedWord && p.kind == "TRIGGER":
 		return "reserved-word-in-trigger"
 	case kind == groupByDirection && p.kind == "EVENT":
 		return "group-by-desc-in-event"
 	default:
-		return upgrade.Code(kind)
+		return api.Code(kind)
 	}
 }
 
@@ -84,12 +84,12 @@ func (in *inspection) checkExpressions(ctx context.Context) error {
 		UNION ALL
 		SELECT 'table', table_schema, table_name, generation_expression FROM information_schema.columns WHERE generation_expression <> ''`)
 	for _, row := range rows {
-		kind, schema, name, severity := row[0], row[1], row[2], upgrade.Blocker
+		kind, schema, name, severity := row[0], row[1], row[2], api.Blocker
 		if kind == "view" {
-			severity = upgrade.Warning
+			severity = api.Warning
 		}
 		for _, f := range lex(row[3], "").flaws(in.Hop, nil) {
-			in.Add(severity, upgrade.Code(f.kind), object(schema, name, fmt.Sprintf("%s %s.%s uses %s.", kind, schema, name, f.text)))
+			in.Add(severity, api.Code(f.kind), object(schema, name, fmt.Sprintf("%s %s.%s uses %s.", kind, schema, name, f.text)))
 		}
 	}
 	return err

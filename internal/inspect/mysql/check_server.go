@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // checkPrivileges says what the user cannot see, as information_schema leaves it out in silence.
@@ -38,7 +38,7 @@ func (in *inspection) checkXA(ctx context.Context) error {
 	}
 	transactions, err := in.query(ctx, "XA RECOVER")
 	for _, t := range transactions {
-		in.Add(upgrade.Blocker, "prepared-xa-transaction", diagnose.Object{Evidence: "XA RECOVER lists " + t[3]})
+		in.Add(api.Blocker, "prepared-xa-transaction", diagnose.Object{Evidence: "XA RECOVER lists " + t[3]})
 	}
 	return err
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 const maxEnumElement = 255
@@ -23,7 +23,7 @@ func (in *inspection) checkEnums(ctx context.Context) error {
 		WHERE data_type IN ('enum', 'set') AND character_maximum_length > 255 AND table_type = 'BASE TABLE'`)
 	for _, c := range columns {
 		if slices.ContainsFunc(lex(c[3], ""), func(t token) bool { return utf8.RuneCountInString(t.text) > maxEnumElement }) {
-			in.Add(upgrade.Blocker, "enum-element-too-long", object(c[0], c[1], c[0]+"."+c[1]+": "+c[2]), object(c[0], c[2], ""))
+			in.Add(api.Blocker, "enum-element-too-long", object(c[0], c[1], c[0]+"."+c[1]+": "+c[2]), object(c[0], c[2], ""))
 		}
 	}
 	return err
@@ -52,7 +52,7 @@ func (in *inspection) checkComments(ctx context.Context) error {
 		}
 		for i, comment := range tokens {
 			if comment.kind == literal && tokens.follows(i, "COMMENT") && !isUTF8MB3(comment.text) {
-				in.Add(upgrade.Blocker, "invalid-utf8-text", object(t[0], t[1], t[0]+"."+t[1]+": "+strconv.QuoteToASCII(comment.text)))
+				in.Add(api.Blocker, "invalid-utf8-text", object(t[0], t[1], t[0]+"."+t[1]+": "+strconv.QuoteToASCII(comment.text)))
 			}
 		}
 	}
@@ -80,7 +80,7 @@ func (in *inspection) checkOldTemporals(ctx context.Context) error {
 	if _, err := in.conn.ExecContext(ctx, "SET SESSION show_old_temporals = ON"); err != nil {
 		return err
 	}
-	return in.apply(ctx, rule{code: "old-temporal-types", severity: upgrade.Blocker, query: `
+	return in.apply(ctx, rule{code: "old-temporal-types", severity: api.Blocker, query: `
 		SELECT table_schema, table_name, column_name FROM information_schema.columns WHERE column_type LIKE '%5.5 binary format%'`})
 }
 
@@ -99,7 +99,7 @@ func (in *inspection) checkPartitionKeys(ctx context.Context) error {
 		// Without a list of columns, the key is the primary key.
 		key := lex(p[3], "")
 		if len(key) == 0 || slices.ContainsFunc(key, func(t token) bool { return strings.EqualFold(t.text, p[2]) }) {
-			in.Add(upgrade.Blocker, "partition-prefix-key", diagnose.Object{Path: p[:3]})
+			in.Add(api.Blocker, "partition-prefix-key", diagnose.Object{Path: p[:3]})
 		}
 	}
 	return err

@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // An inspection is one run of the checks. Its session moves from database to database.
@@ -60,7 +60,7 @@ var databaseChecks = []check{
 }
 
 // Check looks in every database for what would fail an upgrade. A minor one has nothing to find.
-func Check(ctx context.Context, server *pgx.ConnConfig, to string) (upgrade.Findings, error) {
+func Check(ctx context.Context, server *pgx.ConnConfig, to string) (api.Findings, error) {
 	target, err := catalog.PostgresMajor(to)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ type culprit struct {
 }
 
 // report records the culprits that a query finds in the session's database.
-func (in *inspection) report(ctx context.Context, severity upgrade.Severity, code upgrade.Code, name string, args ...any) error {
+func (in *inspection) report(ctx context.Context, severity api.Severity, code api.Code, name string, args ...any) error {
 	culprits, err := query[culprit](ctx, in.session, name, args...)
 	for _, c := range culprits {
 		in.Add(severity, code, diagnose.Object{Database: in.database, Path: c.Path, Kind: c.Kind, Detail: c.Detail, Evidence: c.Evidence})

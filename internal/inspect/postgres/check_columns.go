@@ -8,17 +8,17 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
-const removedTimeTypes upgrade.Code = "removed-time-types"
+const removedTimeTypes api.Code = "removed-time-types"
 
 // unstorableTypes holds the types whose stored values do not survive. The server's own row types
 // do not either, and sql/unstorable_types.sql adds those.
 var unstorableTypes = []struct {
-	code upgrade.Code
+	code api.Code
 	// changedIn is the version that made it so, or 0 for every version.
 	changedIn catalog.Major
 	names     []string
@@ -34,7 +34,7 @@ var unstorableTypes = []struct {
 // A taint is a type that is unstorable, or holds one that is, and why.
 type taint struct {
 	Type uint32
-	Code upgrade.Code
+	Code api.Code
 }
 
 // A column is one whose type is tainted.
@@ -76,7 +76,7 @@ func (in *inspection) checkColumnTypes(ctx context.Context) error {
 	})
 	for _, c := range columns {
 		if c.Stored {
-			in.Add(upgrade.Blocker, c.Code, c.object(in.database))
+			in.Add(api.Blocker, c.Code, c.object(in.database))
 		}
 	}
 	return err
@@ -126,7 +126,7 @@ func (in *inspection) checkRemovedTypes(ctx context.Context) error {
 	}
 	culprits, err := query[culprit](ctx, in.session, "removed_type_users")
 	for _, c := range culprits {
-		in.Add(upgrade.Blocker, removedTimeTypes, diagnose.Object{Database: in.database, Path: c.Path, NoSQL: true, Evidence: c.Evidence})
+		in.Add(api.Blocker, removedTimeTypes, diagnose.Object{Database: in.database, Path: c.Path, NoSQL: true, Evidence: c.Evidence})
 	}
 	return err
 }

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // The kinds of catalog object that survive, and are worth a warning.
@@ -74,7 +74,7 @@ func (in *inspection) judge(d definition, names map[reference]string) {
 		if name, gone := names[r]; gone {
 			found.Evidence = subject + " uses " + name + ", which PostgreSQL " + in.To.String() + " does not have."
 			found.NoSQL = found.NoSQL || r.Kind == catalog.Type
-			in.Add(upgrade.Blocker, codeFor(d, r.Kind), found)
+			in.Add(api.Blocker, codeFor(d, r.Kind), found)
 			return
 		}
 	}
@@ -82,16 +82,16 @@ func (in *inspection) judge(d definition, names map[reference]string) {
 	for _, r := range used {
 		if name, ok := names[reference{Kind: watched, OID: r.OID}]; ok && r.Kind == catalog.Relation && d.isView() {
 			found.Evidence = subject + " reads only columns of " + name + " that survive, but RDS's precheck has been known to refuse any view on it."
-			in.Add(upgrade.Warning, "view-on-changed-catalog", found)
+			in.Add(api.Warning, "view-on-changed-catalog", found)
 		}
 		if name, ok := names[reference{Kind: unicodeFunction, OID: r.OID}]; ok && r.Kind == catalog.Call && d.Kind != "VIEW" {
 			found.Evidence = subject + " uses " + name + "."
-			in.Add(upgrade.Warning, "unicode-update", found)
+			in.Add(api.Warning, "unicode-update", found)
 		}
 	}
 }
 
-func codeFor(d definition, missing catalog.Kind) upgrade.Code {
+func codeFor(d definition, missing catalog.Kind) api.Code {
 	switch {
 	case missing == catalog.Type:
 		return removedTimeTypes

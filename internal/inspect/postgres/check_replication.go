@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // keepsSlots reports whether logical slots survive the upgrade. Where they do not, pg_upgrade
@@ -20,7 +20,7 @@ func (in *inspection) checkSlots(ctx context.Context) error {
 	}
 	slots, err := query[struct{ Name, Database, Drop string }](ctx, in.session, "logical_slots")
 	for _, s := range slots {
-		in.Add(upgrade.Blocker, "logical-replication-slots",
+		in.Add(api.Blocker, "logical-replication-slots",
 			diagnose.Object{Database: s.Database, Path: []string{s.Name}, SQL: s.Drop, Evidence: rdsRule})
 	}
 	return err
@@ -43,14 +43,14 @@ func (in *inspection) checkSlotBacklog(ctx context.Context) error {
 		switch {
 		case s.Invalid:
 			found.Evidence = s.Name + " is invalid."
-			in.Add(upgrade.Blocker, "logical-slot-unconsumed-wal", found)
+			in.Add(api.Blocker, "logical-slot-unconsumed-wal", found)
 		case s.Behind && in.mayHoldChanges(ctx, s):
 			found.Evidence = s.Name + " is behind and has no consumer."
-			in.Add(upgrade.Blocker, "logical-slot-unconsumed-wal", found)
+			in.Add(api.Blocker, "logical-slot-unconsumed-wal", found)
 		default:
 			found.NoSQL = true
 			found.Evidence = s.Name + " must have sent everything when the server stops, and the new one needs wal_level = logical and room for it."
-			in.Add(upgrade.Warning, "logical-slot-unconsumed-wal", found)
+			in.Add(api.Warning, "logical-slot-unconsumed-wal", found)
 		}
 	}
 	return err
@@ -78,5 +78,5 @@ func (in *inspection) checkSubscriptions(ctx context.Context) error {
 	if in.From < 1700 {
 		return nil
 	}
-	return in.report(ctx, upgrade.Blocker, "subscription-state", "subscriptions")
+	return in.report(ctx, api.Blocker, "subscription-state", "subscriptions")
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 func (in *inspection) readPlatform(ctx context.Context) error {
@@ -24,20 +24,20 @@ func (in *inspection) checkDatabases(context.Context) error {
 		switch {
 		case d.Name == "template0":
 			if d.AllowsConnections {
-				in.Add(upgrade.Blocker, "template0-allows-connections", found)
+				in.Add(api.Blocker, "template0-allows-connections", found)
 			}
 		case d.Invalid:
-			in.Add(upgrade.Blocker, "invalid-database", found)
+			in.Add(api.Blocker, "invalid-database", found)
 		case !d.AllowsConnections:
-			in.Add(upgrade.Blocker, "database-disallows-connections", found)
+			in.Add(api.Blocker, "database-disallows-connections", found)
 		}
 		if strings.ContainsAny(d.Name, "\r\n") {
-			in.Add(upgrade.Blocker, "unsupported-database-name", found)
+			in.Add(api.Blocker, "unsupported-database-name", found)
 		}
 	}
 	for _, name := range []string{"template0", "template1"} {
 		if !slices.ContainsFunc(in.databases, func(d database) bool { return d.Name == name && d.Template }) {
-			in.Add(upgrade.Blocker, "template-database-missing", diagnose.Object{Path: []string{name}})
+			in.Add(api.Blocker, "template-database-missing", diagnose.Object{Path: []string{name}})
 		}
 	}
 	return nil
@@ -47,7 +47,7 @@ func (in *inspection) checkDatabases(context.Context) error {
 const rdsRule = "This is a rule of RDS's own."
 
 func (in *inspection) checkPreparedTransactions(ctx context.Context) error {
-	return in.report(ctx, upgrade.Blocker, "prepared-transactions", "prepared_transactions")
+	return in.report(ctx, api.Blocker, "prepared-transactions", "prepared_transactions")
 }
 
 func (in *inspection) checkRoleNames(ctx context.Context) error {
@@ -56,7 +56,7 @@ func (in *inspection) checkRoleNames(ctx context.Context) error {
 	}
 	roles, err := query[struct{ Name string }](ctx, in.session, "prefixed_roles")
 	for _, role := range roles {
-		in.Add(upgrade.Blocker, "pg-prefixed-roles", diagnose.Object{Path: []string{role.Name}})
+		in.Add(api.Blocker, "pg-prefixed-roles", diagnose.Object{Path: []string{role.Name}})
 	}
 	return err
 }
@@ -68,11 +68,11 @@ func (in *inspection) checkParameters(ctx context.Context) error {
 	settings, err := query[setting](ctx, in.session, "removed_parameters", in.removed(catalog.Setting))
 	for _, s := range settings {
 		if s.Owner != "" {
-			in.Add(upgrade.Blocker, "bad-parameter",
+			in.Add(api.Blocker, "bad-parameter",
 				diagnose.Object{Path: []string{s.Name}},
 				diagnose.Object{Path: []string{s.Owner}, Detail: s.Reset, SQL: s.Reset})
 		} else if !in.platform.RDS {
-			in.Add(upgrade.Warning, "bad-parameter",
+			in.Add(api.Warning, "bad-parameter",
 				diagnose.Object{Path: []string{s.Name}, Evidence: "The server sets " + s.Name + ", and the new one will not start with it."})
 		}
 	}

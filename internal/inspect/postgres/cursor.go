@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stepup-rds/stepup/internal/upgrade"
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // A Cursor is how far Analyze has come. The zero value is the start.
@@ -37,14 +37,14 @@ func (c *Cursor) record(name string, problem error) {
 }
 
 // Findings warns of what Analyze passed over, if anything.
-func (c Cursor) Findings(resource string) upgrade.Findings {
+func (c Cursor) Findings(resource string) api.Findings {
 	if c.Missed == 0 {
 		return nil
 	}
-	f := upgrade.Warn("analyze-incomplete", resource, "Some tables could not be analyzed, so queries on them may be slow.",
+	f := api.Warn("analyze-incomplete", resource, "Some tables could not be analyzed, so queries on them may be slow.",
 		"Run 'stepup finish --dsn DSN', as a user who owns the tables or their database.", c.Reasons...)
 	f.ObjectsOmitted = c.Missed - len(c.Reasons)
-	return upgrade.Findings{f}
+	return api.Findings{f}
 }
 
 // Progress says how many of a database's tables a stage has dealt with. Stages count from 1.

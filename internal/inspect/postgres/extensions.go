@@ -9,9 +9,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/diagnose"
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/upgrade"
 )
 
 // An extension is one that is installed. Default is the version that this server would install.
@@ -40,19 +40,19 @@ func (in *inspection) checkExtensions(ctx context.Context) error {
 	for _, e := range extensions {
 		switch {
 		case in.Crosses(droppedByRDS[e.Name]):
-			in.Add(upgrade.Blocker, "unsupported-extensions", e.object(in.database, " must be dropped. "+rdsRule))
+			in.Add(api.Blocker, "unsupported-extensions", e.object(in.database, " must be dropped. "+rdsRule))
 		case slices.Contains(gone, e.Name):
-			in.Add(upgrade.Warning, "unsupported-extensions", e.object(in.database, " is no part of PostgreSQL "+in.To.String()+"."))
+			in.Add(api.Warning, "unsupported-extensions", e.object(in.database, " is no part of PostgreSQL "+in.To.String()+"."))
 		case e.outdated() && e.mustBeCurrent():
-			in.Add(upgrade.Warning, "unsupported-extensions", e.object(in.database, " should be updated to "+e.Default+" first."))
+			in.Add(api.Warning, "unsupported-extensions", e.object(in.database, " should be updated to "+e.Default+" first."))
 		case e.outdated():
-			in.Add(upgrade.Warning, "extensions-need-update", e.object(in.database, " can be updated to "+e.Default+" now."))
+			in.Add(api.Warning, "extensions-need-update", e.object(in.database, " can be updated to "+e.Default+" now."))
 		case slices.Contains(superseded, e.Name+" "+e.Version):
-			in.Add(upgrade.Warning, "extensions-need-update", e.object(in.database, " can be updated after the upgrade."))
+			in.Add(api.Warning, "extensions-need-update", e.object(in.database, " can be updated after the upgrade."))
 		}
 	}
 	if slices.ContainsFunc(extensions, func(e extension) bool { return e.Name == "pglogical" }) {
-		return in.report(ctx, upgrade.Blocker, "pglogical-nodes", "pglogical_nodes", rdsRule)
+		return in.report(ctx, api.Blocker, "pglogical-nodes", "pglogical_nodes", rdsRule)
 	}
 	return nil
 }
@@ -67,32 +67,32 @@ func (in *inspection) checkLibraries(ctx context.Context) error {
 		}
 		switch name := strings.TrimSuffix(path.Base(l.File), ".so"); {
 		case slices.Contains(gone, name):
-			in.Add(upgrade.Blocker, "missing-library", found)
+			in.Add(api.Blocker, "missing-library", found)
 		case !slices.Contains(bundled, name):
-			in.Add(upgrade.Warning, "third-party-libraries", found)
+			in.Add(api.Warning, "third-party-libraries", found)
 		}
 	}
 	return err
 }
 
 // OutdatedExtensions warns of the extensions that have a newer version.
-func OutdatedExtensions(ctx context.Context, server *pgx.ConnConfig) (upgrade.Findings, error) {
+func OutdatedExtensions(ctx context.Context, server *pgx.ConnConfig) (api.Findings, error) {
 	var survey diagnose.Survey
 	err := eachOutdated(ctx, server, readOnly, &survey, func(s *session, e extension) error {
-		survey.Add(upgrade.Warning, "extensions-need-update", e.object(s.database, " can be updated to "+e.Default+"."))
+		survey.Add(api.Warning, "extensions-need-update", e.object(s.database, " can be updated to "+e.Default+"."))
 		return nil
 	})
 	return survey.Findings(), err
 }
 
 // UpdateExtensions updates them, each in a transaction of its own. One that fails stops no other.
-func UpdateExtensions(ctx context.Context, server *pgx.ConnConfig) (upgrade.Findings, error) {
+func UpdateExtensions(ctx context.Context, server *pgx.ConnConfig) (api.Findings, error) {
 	var survey diagnose.Survey
 	var updated []string
 	err := eachOutdated(ctx, server, readWrite, &survey, func(s *session, e extension) error {
 		_, err := s.Exec(ctx, "ALTER EXTENSION "+pgx.Identifier{e.Name}.Sanitize()+" UPDATE")
 		if reason := refusal(ctx, err); reason != nil {
-			survey.Add(upgrade.Warning, "extension-not-updated", e.object(s.database, ": "+reason.Error()))
+			survey.Add(api.Warning, "extension-not-updated", e.object(s.database, ": "+reason.Error()))
 			return nil //nolint:nilerr // it is a finding now
 		} else if err == nil {
 			updated = append(updated, fmt.Sprintf("%s %s to %s in %s", e.Name, e.Version, e.Default, s.database))
@@ -101,7 +101,7 @@ func UpdateExtensions(ctx context.Context, server *pgx.ConnConfig) (upgrade.Find
 	})
 	findings := survey.Findings()
 	if len(updated) > 0 {
-		findings.Add(upgrade.Note("extensions-updated", "", "Extensions were updated.", "", updated...))
+		findings.Add(api.Note("extensions-updated", "", "Extensions were updated.", "", updated...))
 	}
 	return findings, err
 }

@@ -1,11 +1,11 @@
 package postgres
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/lazyregexp"
 )
 
 // A reference is a use of something in the catalog.
@@ -18,7 +18,7 @@ type reference struct {
 
 // treeField matches the fields of a pg_node_tree that name something. Spaces in identifiers are
 // escaped there and constants are bytes, so nothing that a user wrote can match.
-var treeField = lazyregexp.New(`:(relid|aggfnoid|winfnoid|opno|consttype|resulttype) (\d+)` +
+var treeField = regexp.MustCompile(`:(relid|aggfnoid|winfnoid|opno|consttype|resulttype) (\d+)` +
 	`|:(funcid) (\d+) :funcresulttype (\d+) [^{}]*?:funcformat (\d)` +
 	`|:(selectedCols) \(b([ \d]*)\)`)
 

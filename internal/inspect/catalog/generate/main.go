@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
 	"github.com/stepup-rds/stepup/internal/simulator/live/server"
+	"github.com/stepup-rds/stepup/test/servertest"
 )
 
 // An item is something that a version has.

@@ -12,8 +12,8 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/stepup-rds/stepup/internal/inspect/catalog"
-	"github.com/stepup-rds/stepup/internal/inspect/servertest"
 	"github.com/stepup-rds/stepup/internal/simulator/live/server"
+	"github.com/stepup-rds/stepup/test/servertest"
 )
 
 // mysqlReader tries each keyword of any version as a name, as the servers' own lists of reserved

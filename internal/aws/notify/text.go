@@ -1,0 +1,70 @@
+package notify
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/api"
+)
+
+// findingsLimit keeps a message readable, and far inside SNS's 256 KiB.
+const findingsLimit = 24 << 10
+
+var notSubjectSafe = regexp.MustCompile(`[^ -~]`)
+
+// subject fits SNS's rules: printable ASCII, under 100 characters.
+func subject(status string, r api.Result) string {
+	line := strings.TrimSpace(fmt.Sprintf("stepup %s: %s %s", status, r.Database, r.TargetVersion))
+	return fmt.Sprintf("%.99s", notSubjectSafe.ReplaceAllString(line, "?"))
+}
+
+func endingText(r api.Result) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s. %s\n", strings.ToUpper(string(r.Outcome)), r.Summary)
+	writeFindings(&b, r.Findings)
+	if len(r.Members) > 0 {
+		b.WriteString("\nMembers:\n")
+	}
+	for _, m := range r.Members {
+		fmt.Fprintf(&b, "  %s (%s, %s): %s, %s\n", m.ID, m.Role, m.Region, m.Lowest(), m.Status)
+	}
+	if r.HandBack != nil {
+		b.WriteString("\nStill to do:\n  Commit the new version to your infrastructure code, or its next apply attempts a downgrade.\n")
+		for _, work := range r.HandBack.ToDo {
+			fmt.Fprintf(&b, "  %s\n", work)
+		}
+	}
+	fmt.Fprintf(&b, "\nThe whole result, with what was created and the way back:\n  stepup watch %s\n", r.Execution)
+	return b.String()
+}
+
+func approvalText(plan api.Result, until time.Time) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "stepup asks to upgrade %s (%s) from %s to %s.\n\n", plan.Database, plan.Engine, plan.FromVersion, plan.TargetVersion)
+	for i, step := range plan.Steps {
+		fmt.Fprintf(&b, "  %d. %s (%s)", i+1, step.Summary, step.Member.Region)
+		if step.Outage {
+			b.WriteString(" - OUTAGE")
+		}
+		b.WriteString("\n")
+	}
+	writeFindings(&b, plan.Findings)
+	fmt.Fprintf(&b, "\nAnswer by %s:\n  stepup approve %s --plan-id %s\n  stepup approve %[2]s --reject\n",
+		until.UTC().Format(time.RFC3339), plan.Execution, plan.PlanID)
+	return b.String()
+}
+
+func writeFindings(b *strings.Builder, findings api.Findings) {
+	for _, f := range findings.Fit(findingsLimit) {
+		fmt.Fprintf(b, "\n%s %s (%s)\n  %s\n", f.Severity, f.Code, f.Resource, f.Summary)
+		if len(f.Objects) > 0 {
+			fmt.Fprintf(b, "  Objects: %s\n", strings.Join(f.Objects, ", "))
+		}
+		if f.ObjectsOmitted > 0 {
+			fmt.Fprintf(b, "  and %d more\n", f.ObjectsOmitted)
+		}
+		fmt.Fprintf(b, "  Fix: %s\n", strings.ReplaceAll(f.Fix, "\n", "\n    "))
+	}
+}

@@ -1,0 +1,39 @@
+package store_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stepup-rds/stepup/internal/aws/store"
+)
+
+func TestPresence(t *testing.T) {
+	files := store.Files{Dir: t.TempDir()}
+	running := func(id string) bool {
+		is, err := files.Running(t.Context(), id)
+		check(t, err)
+		return is
+	}
+	leave, err := files.Attend("a")
+	check(t, err)
+	equal(t, []bool{running("a"), running("a"), running("b")}, []bool{true, true, false})
+	leave()
+	equal(t, running("a"), false)
+}
+
+func TestDamagedFileIsNamedAndIsNoFreeLock(t *testing.T) {
+	files := store.Files{Dir: t.TempDir()}
+	s := storeAt(files, noon)
+	check(t, s.Hold(t.Context(), lease("first")))
+	paths, err := filepath.Glob(filepath.Join(files.Dir, "lock", "*.json"))
+	check(t, err)
+	check(t, os.Truncate(paths[0], 10))
+
+	err = s.Hold(t.Context(), lease("second"))
+	wantError(t, err, store.ErrUnavailable)
+	if err != nil && !strings.Contains(err.Error(), paths[0]) {
+		t.Errorf("%q does not name the file", err)
+	}
+}

@@ -1,0 +1,37 @@
+package database
+
+import "strings"
+
+// A GroupKind is a type of RDS settings group.
+type GroupKind string
+
+// The kinds of group.
+const (
+	ClusterParameters  GroupKind = "cluster-parameter-group"
+	InstanceParameters GroupKind = "parameter-group"
+	Options            GroupKind = "option-group"
+)
+
+// A Group names a parameter or option group.
+type Group struct {
+	Kind   GroupKind `json:"kind"`
+	Region string    `json:"region"`
+	Name   string    `json:"name"`
+}
+
+// An Attachment puts a group on a cluster or an instance.
+type Attachment struct {
+	// Member is the ARN of the member that Node is, or belongs to.
+	Member string `json:"member"`
+	Node   string `json:"node"`
+	Group  Group  `json:"group"`
+	// Source is the group whose settings are carried into Group. It is empty for a ready group.
+	Source string `json:"source,omitempty"`
+	// NotedOn is the ARN of the group, created by stepup, whose tags remember this attachment for a later run.
+	NotedOn string `json:"ledger,omitempty"`
+}
+
+// IsDefaultGroup reports whether RDS owns the parameter or option group.
+func IsDefaultGroup(name string) bool {
+	return name == "" || strings.HasPrefix(name, "default.") || strings.HasPrefix(name, "default:")
+}
