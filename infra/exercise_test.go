@@ -14,15 +14,17 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/secrets"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/inside"
+	"github.com/stepup-rds/stepup/internal/handlers"
+	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // An exercise is a scenario run by the deployed wiring, each function with a client of its own.
@@ -67,11 +69,11 @@ func (e *exercise) access(role string) aws.Config {
 	return local.SimulatedConfig(e.scenario, e.as(role))
 }
 
-func (e *exercise) workflow(role string) *steps.Workflow {
+func (e *exercise) workflow(role string) *workflow.Workflow {
 	settings := deployed.Settings{Table: tableName, Topic: arnOf("sns", homeRegion, topicName), Policy: config{Features: e.features}.policy()}
-	workflow := deployed.New(e.access(role), settings, e.clock.Now, io.Discard)
-	workflow.Inspector = inside.Inspector{Config: e.access(role)}
-	return workflow
+	w := deployed.New(e.access(role), settings, e.clock.Now, io.Discard)
+	w.Inspector = inspect.Inspector{Logins: secrets.Logins(e.access(role))}
+	return w
 }
 
 // optIn plans as the CI roles do, and tags what the plan asks for and no more. So the policies are
@@ -79,9 +81,9 @@ func (e *exercise) workflow(role string) *steps.Workflow {
 func (e *exercise) optIn() {
 	request, err := api.ParseRequest(e.scenario.Request)
 	must(e.t, err)
-	_, err = e.workflow("run").Plan(e.t.Context(), request)
+	_, err = handlers.Plan(e.t.Context(), e.workflow("run"), request)
 	must(e.t, err)
-	plan, err := e.workflow("plan").Plan(e.t.Context(), request)
+	plan, err := handlers.Plan(e.t.Context(), e.workflow("plan"), request)
 	must(e.t, err)
 	for _, finding := range plan.Findings {
 		for _, db := range e.rds.Databases() {
@@ -99,12 +101,14 @@ func (e *exercise) optIn() {
 // run executes the scenario's request, approving its plan if asked, and checks its outcome.
 func (e *exercise) run(name string) {
 	answers := &store.Store{Table: new(store.Memory), Now: e.clock.Now}
-	runner := local.Runner{Handlers: map[string]steps.Handler{}, Clock: stridingClock{e.clock}, Store: answers}
+	runner := local.Runner{Handlers: map[string]handlers.Handler{}, Clock: stridingClock{e.clock}, Store: answers}
 	for _, f := range e.features.functions() {
-		handler := e.workflow(f.name).Handlers()[f.placeholder()]
+		handler := handlers.All(e.workflow(f.name))[f.placeholder()]
 		runner.Handlers[f.placeholder()] = func(ctx context.Context, payload []byte) ([]byte, error) {
-			var s run.State
-			if json.Unmarshal(payload, &s) == nil && s.Database.ARN != "" {
+			task, err := handlers.ReadTask(payload)
+			must(e.t, err)
+			s := *task.State
+			if s.Production.Database.ARN != "" {
 				e.last = s
 			}
 			if e.before != nil {
@@ -151,15 +155,15 @@ func (e *exercise) resetGroup(ref database.Ref, kind database.GroupKind, name st
 func (e *exercise) crash() {
 	ctx := e.t.Context()
 	known := e.last
-	known.Execution, known.Completed = run.Execution{ID: executionARN("aborted"), Name: "aborted"}, false
+	known.Execution, known.Production.Status = run.Execution{ID: executionARN("aborted"), Name: "aborted"}, run.Prepared
 	must(e.t, e.workflow(bystander).Store.SaveState(ctx, &known))
 	for _, name := range []string{"aborted", "unrecorded"} {
-		must(e.t, e.workflow(bystander).Store.Hold(ctx, store.Lease{Database: known.Database.ARN, Owner: run.Execution{ID: executionARN(name), Name: name}}))
-		must(e.t, e.workflow(abortReporter).ReportAbort(ctx, steps.Closure{ExecutionARN: executionARN(name), Name: name, Status: "ABORTED"}))
+		must(e.t, e.workflow(bystander).Store.Hold(ctx, store.Lease{Database: known.Production.Database.ARN, Owner: run.Execution{ID: executionARN(name), Name: name}}))
+		must(e.t, handlers.ReportAbort(e.workflow(abortReporter))(ctx, run.Closure{ExecutionARN: executionARN(name), Name: name, Status: "ABORTED"}))
 	}
 	for _, s := range []run.State{known, {Execution: known.Execution}} {
 		s.Crash = &run.Crash{Error: "Lambda.Unknown"}
-		_, err := e.workflow("report").Report(ctx, marshal(e.t, s))
+		_, err := handlers.Report(e.workflow("report"))(ctx, marshal(e.t, s))
 		must(e.t, err)
 	}
 }

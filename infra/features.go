@@ -17,7 +17,6 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/inspect"
-	"github.com/stepup-rds/stepup/internal/plan"
 )
 
 // features are the parts that a stack has only if its configuration asks, so that the default roles stay small.
@@ -108,10 +107,10 @@ func (f features) functions() []function {
 
 // A copy needs no opt-in. Changing, tagging and deleting one go by its name, which is no database of the user's.
 const (
-	copyCluster  = "cluster:" + plan.CopyPrefix + "*"
-	copyInstance = "db:" + plan.CopyPrefix + "*"
+	copyCluster  = "cluster:" + api.CopyPrefix + "*"
+	copyInstance = "db:" + api.CopyPrefix + "*"
 	// copySeed is the snapshot that an instance without backups is copied through.
-	copySeed = "snapshot:" + plan.CopyPrefix + "*"
+	copySeed = "snapshot:" + api.CopyPrefix + "*"
 )
 
 var (
@@ -134,12 +133,12 @@ var (
 		ifManaged("RestoreDBInstanceToPointInTime", "db:*"), onRDS("RestoreDBInstanceToPointInTime", copyInstance, "pg:*", "og:*", "subgrp:*"),
 		ifManaged("CreateDBSnapshot", "db:*"), onRDS("CreateDBSnapshot", copySeed),
 		onRDS("RestoreDBInstanceFromDBSnapshot", copySeed, copyInstance, "pg:*", "og:*", "subgrp:*"),
-		{actions("rds", "AddTagsToResource"), inRDS(copyCluster, copyInstance, copySeed), onlyTags(plan.CopyTag)},
+		{actions("rds", "AddTagsToResource"), inRDS(copyCluster, copyInstance, copySeed), onlyTags(api.CopyTag)},
 	}
 	removeCopies = []grant{
 		{actions: actions("rds", "DescribeDBClusters", "DescribeDBInstances"), on: anything}, readSnapshots, listItems("copy"), putItems("copy"),
 		onRDS("DeleteDBCluster", copyCluster), onRDS("DeleteDBInstance", copyInstance),
-		onRDS("DeleteDBClusterSnapshot", "cluster-snapshot:preupgrade-"+plan.CopyPrefix+"*"), onRDS("DeleteDBSnapshot", copySeed),
+		onRDS("DeleteDBClusterSnapshot", "cluster-snapshot:preupgrade-"+api.CopyPrefix+"*"), onRDS("DeleteDBSnapshot", copySeed),
 	}
 
 	// RDS names green NAME-green-RANDOM, and carries a deployment out by other calls in the caller's name.

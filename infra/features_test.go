@@ -14,6 +14,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/rehearsal"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/scenarios"
@@ -83,7 +84,7 @@ func recordFeatures(t *testing.T) ledger {
 			e.features = allFeatures
 			e.before = func(function string, s run.State) { // each meets a lock that another execution has left behind
 				if function == "rehearse" || function == "blue-green" {
-					e.leaveLock(s.Real().ARN)
+					e.leaveLock(s.Production.Database.ARN)
 				}
 			}
 			e.repeat = strings.HasPrefix(name, "failing-")
@@ -97,14 +98,14 @@ func recordFeatures(t *testing.T) ledger {
 
 // sweep removes a kept copy, and looks for that of a run which was aborted before it made one.
 func (e *exercise) sweep() {
-	ctx, arn := e.t.Context(), e.last.Real().ARN
+	ctx, arn := e.t.Context(), e.last.Production.Database.ARN
 	e.leaveLock(arn)
 	must(e.t, e.workflow(bystander).Store.NoteCopy(ctx, store.Copy{
 		Ref: database.Ref{Kind: database.KindInstance, ID: "stepup-copy-never-made", Region: homeRegion},
 		Of:  arn, Owner: run.Execution{ID: executionARN("ended"), Name: "ended"},
 	}))
 	must(e.t, e.clock.Sleep(ctx, 2*time.Hour))
-	_, err := e.workflow(sweeper).Sweep(ctx)
+	_, err := rehearsal.Sweep(ctx, e.workflow(sweeper))
 	must(e.t, err)
 }
 

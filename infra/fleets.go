@@ -31,14 +31,14 @@ var fleetFunctions = []function{
 	{name: fleetAbortReporter, grants: concludeFleet, async: true},
 }
 
-var fleetWorkflow = workflow{id: "Fleet", name: fleetMachineName, definition: statemachine.Fleet, grants: []grant{
+var fleetMachine = machine{id: "Fleet", name: fleetMachineName, definition: statemachine.Fleet, grants: []grant{
 	startUpgrades,
 	{actions: actions("states", "DescribeExecution", "StopExecution"), on: describeExecutions.on},
 	{actions: actions("events", "PutRule", "PutTargets", "DescribeRule"), on: own("events", "rule/StepFunctionsGetEventsForStepFunctionsExecutionRule")},
 }}
 
 func (d *deployment) addFleets() (err error) {
-	if d.fleet, err = d.addMachine(fleetWorkflow); err != nil {
+	if d.fleet, err = d.addMachine(fleetMachine); err != nil {
 		return err
 	}
 	d.output("FleetStateMachineArn", "Start an execution of this state machine to upgrade a fleet in waves", d.fleet.StateMachineArn())

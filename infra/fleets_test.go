@@ -16,17 +16,17 @@ import (
 	"github.com/stepup-rds/stepup/internal/deployed"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/steps"
 )
 
 // planInFleet plans the scenario's request as a fleet plans each of its databases.
 func (e *exercise) planInFleet() {
 	request, err := api.ParseRequest(e.scenario.Request)
 	must(e.t, err)
-	_, err = e.workflow("plan-fleet").Plan(e.t.Context(), request)
+	_, err = handlers.Plan(e.t.Context(), e.workflow("plan-fleet"), request)
 	must(e.t, err)
 }
 
@@ -45,7 +45,7 @@ func (e *exercise) rollOut() {
 	locks.Running = func(context.Context, string) (bool, error) { return false, nil }
 	ended := run.Execution{ID: arnOf("states", homeRegion, "execution:"+fleetMachineName+":ended"), Name: "ended"}
 
-	runner := local.NewFleetRunner(local.Runner{Handlers: test.Handlers(), Clock: e.clock, Store: test.Store}, test)
+	runner := local.NewFleetRunner(local.Runner{Handlers: handlers.All(test), Clock: e.clock, Store: test.Store}, test)
 	for _, f := range fleetFunctions {
 		handler := deployed.Fleet(e.workflow(f.name)).Handlers()[f.placeholder()]
 		runner.Handlers[f.placeholder()] = func(ctx context.Context, payload []byte) ([]byte, error) {
@@ -72,26 +72,26 @@ func (e *exercise) rollOut() {
 // loseChild puts a fleet that has ended back in mid-wave, with a child that has left no result, and has it cancelled and reported.
 func (e *exercise) loseChild(name string) {
 	ctx, records := e.t.Context(), e.workflow(bystander).Store
-	run, err := records.Fleet(ctx, name)
+	record, err := records.Fleet(ctx, name)
 	must(e.t, err)
-	entries, err := records.Entries(ctx, name, 0, run.Size())
+	entries, err := records.Entries(ctx, name, 0, record.Size())
 	must(e.t, err)
-	run.Execution.Name, run.FinishedAt, entries[0].Execution = "lost", time.Time{}, ""
-	run.Lanes[0] = fleet.Slot{Turn: 1, Busy: true}
+	record.Execution.Name, record.FinishedAt, entries[0].Execution = "lost", time.Time{}, ""
+	record.Lanes[0] = fleet.Slot{Turn: 1, Busy: true}
 	rewind := func() {
-		must(e.t, records.SaveFleet(ctx, run))
+		must(e.t, records.SaveFleet(ctx, record))
 		must(e.t, records.SaveEntries(ctx, "lost", 0, entries))
-		must(e.t, records.Hold(ctx, store.Lease{Database: "fleet " + run.Key, Owner: run.Execution}))
+		must(e.t, records.Hold(ctx, store.Lease{Database: "fleet " + record.Key, Owner: record.Execution}))
 	}
 	rewind()
 	must(e.t, records.Cancel(ctx, "lost", "a test"))
 	_, err = deployed.Fleet(e.workflow("next-database")).NextDatabase(ctx, rollout.Lane{Place: rollout.Place{Fleet: "lost"}, Name: "child", Ended: &rollout.ChildEnding{}})
 	must(e.t, err)
 	rewind()
-	_, err = deployed.Fleet(e.workflow("report-fleet")).ReportFleet(ctx, rollout.State{Execution: run.Execution})
+	_, err = deployed.Fleet(e.workflow("report-fleet")).ReportFleet(ctx, rollout.State{Execution: record.Execution})
 	must(e.t, err)
 	rewind()
-	must(e.t, deployed.Fleet(e.workflow(fleetAbortReporter)).ReportAbort(ctx, steps.Closure{Name: "lost", Status: "ABORTED"}))
+	must(e.t, deployed.Fleet(e.workflow(fleetAbortReporter)).ReportAbort(ctx, run.Closure{Name: "lost", Status: "ABORTED"}))
 }
 
 // steerFleet makes the calls of fleet run, of watch, and of a schedule.

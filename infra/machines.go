@@ -11,20 +11,20 @@ import (
 	"github.com/stepup-rds/stepup/statemachine"
 )
 
-// A workflow is one state machine.
-type workflow struct {
+// A machine is one state machine of the stack.
+type machine struct {
 	id, name, definition string
 	// grants is what its role may do besides invoking the functions that the definition names.
 	grants []grant
 }
 
-var upgradeWorkflow = workflow{id: "Upgrade", name: machineName, definition: statemachine.Upgrade}
+var upgradeMachine = machine{id: "Upgrade", name: machineName, definition: statemachine.Upgrade}
 
 var placeholders = regexp.MustCompile(`\$\{(\w+)\}`)
 
 // addMachine pins each function's version in the definition. An execution keeps its definition
 // through a redeploy, and so its code and settings, and the role may invoke the older versions too.
-func (d *deployment) addMachine(w workflow) (sfn.StateMachine, error) {
+func (d *deployment) addMachine(w machine) (sfn.StateMachine, error) {
 	substitutions := map[string]*string{"Partition": d.stack.Partition()}
 	if d.upgrade != nil {
 		substitutions["UpgradeMachine"] = d.upgrade.StateMachineArn()

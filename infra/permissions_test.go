@@ -73,7 +73,7 @@ func record(t *testing.T) ledger {
 			switch name {
 			case "gated": // every step meets a lock that another execution has left behind
 				e.before = func(_ string, s run.State) {
-					if s.Next != run.ToReport {
+					if s.Pace.Next != run.ToReport {
 						e.leaveLock(arnOf("rds", homeRegion, "db:app"))
 					}
 				}
@@ -82,13 +82,13 @@ func record(t *testing.T) ledger {
 			case "options":
 				e.before = func(function string, s run.State) {
 					if function == "restore-settings" {
-						e.resetGroup(s.Database.Primary().Ref, database.Options, "default:mysql-8-4")
+						e.resetGroup(s.Production.Database.Primary().Ref, database.Options, "default:mysql-8-4")
 						e.before = nil
 					}
 				}
 			}
 			e.run("first")
-			if e.last.Changed() {
+			if e.last.Production.Changed() {
 				e.crash()
 			}
 			e.steer()

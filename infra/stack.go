@@ -41,7 +41,7 @@ type deployment struct {
 // newStack defines the deployment, from the functions built in codeDir. It names no account,
 // region or partition, so one template serves them all and synthesis looks nothing up.
 func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
-	timeouts, err := functionTimeouts(upgradeWorkflow, fleetWorkflow)
+	timeouts, err := functionTimeouts(upgradeMachine, fleetMachine)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
 			return nil, err
 		}
 	}
-	if d.upgrade, err = d.addMachine(upgradeWorkflow); err != nil {
+	if d.upgrade, err = d.addMachine(upgradeMachine); err != nil {
 		return nil, err
 	}
 	d.output("StateMachineArn", "Start an execution of this state machine to upgrade a database", d.upgrade.StateMachineArn())

@@ -36,9 +36,9 @@ func (g graph) all() map[string]state {
 
 // functionTimeouts reads each function's timeout, in seconds and by placeholder, off the
 // definitions, so that the two cannot drift apart.
-func functionTimeouts(workflows ...workflow) (map[string]int, error) {
+func functionTimeouts(machines ...machine) (map[string]int, error) {
 	timeouts := map[string]int{}
-	for _, w := range workflows {
+	for _, w := range machines {
 		var machine graph
 		if err := json.Unmarshal([]byte(w.definition), &machine); err != nil {
 			return nil, fmt.Errorf("reading the definition of %s: %w", w.name, err)

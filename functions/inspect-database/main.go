@@ -4,13 +4,14 @@ package main
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
+	"github.com/stepup-rds/stepup/internal/aws/secrets"
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/inside"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/handlers"
+	"github.com/stepup-rds/stepup/internal/inspect"
 )
 
 func main() {
 	workflow := deployed.Workflow()
-	workflow.Inspector = inside.Inspector{Config: workflow.RDS.Config()}
-	lambda.Start(steps.Handler(workflow.InspectDatabase))
+	workflow.Inspector = inspect.Inspector{Logins: secrets.Logins(workflow.RDS.Config())}
+	lambda.Start(handlers.InspectDatabase(workflow))
 }

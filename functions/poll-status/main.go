@@ -5,7 +5,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
-func main() { lambda.Start(deployed.Workflow().Step((*steps.Workflow).PollStatus)) }
+func main() { lambda.Start(handlers.PollStatus(deployed.Workflow())) }

@@ -6,6 +6,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/stepup-rds/stepup/internal/deployed"
+	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
-func main() { lambda.Start(deployed.OnClosure(deployed.Workflow().ReportAbort)) }
+func main() { lambda.Start(deployed.OnClosure(handlers.ReportAbort(deployed.Workflow()))) }

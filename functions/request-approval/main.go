@@ -5,7 +5,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
-func main() { lambda.Start(steps.Handler(deployed.Workflow().RequestApproval)) }
+func main() { lambda.Start(handlers.RequestApproval(deployed.Workflow())) }

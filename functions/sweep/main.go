@@ -2,9 +2,15 @@
 package main
 
 import (
+	"context"
+
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/stepup-rds/stepup/internal/deployed"
+	"github.com/stepup-rds/stepup/internal/rehearsal"
 )
 
-func main() { lambda.Start(deployed.Workflow().Sweep) }
+func main() {
+	workflow := deployed.Workflow()
+	lambda.Start(func(ctx context.Context) ([]string, error) { return rehearsal.Sweep(ctx, workflow) })
+}

@@ -17,6 +17,7 @@ const (
 	FeatureUnsupported    Code = "feature-unsupported"
 	MajorNotAllowed       Code = "major-not-allowed"
 	StrategyUnsupported   Code = "strategy-unsupported"
+	PlanTooLarge          Code = "plan-too-large"
 	PlanMoved             Code = "plan-moved"
 )
 
@@ -65,6 +66,7 @@ const (
 	StoreUnavailable  Code = "store-unavailable"
 	DuplicateDelivery Code = "duplicate-delivery"
 	LateDelivery      Code = "late-delivery"
+	LateStart         Code = "late-start"
 	OutsideWindow     Code = "outside-window"
 	ApprovalExpired   Code = "approval-expired"
 	AlarmNotOK        Code = "alarm-not-ok"

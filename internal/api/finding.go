@@ -69,6 +69,21 @@ func (fs *Findings) Add(more ...Finding) {
 	}
 }
 
+// Replace is Add, but a finding that the list holds already gives way: a warning may have become a blocker.
+func (fs *Findings) Replace(more ...Finding) {
+	*fs = fs.Without(more)
+	fs.Add(more...)
+}
+
+// About returns the findings with a resource as their subject.
+func (fs Findings) About(resource string) Findings {
+	fs = slices.Clone(fs)
+	for i := range fs {
+		fs[i].Resource = resource
+	}
+	return fs
+}
+
 // Sort puts the gravest findings first and otherwise keeps their order.
 func (fs Findings) Sort() {
 	order := []Severity{Blocker, Warning, Info}

@@ -51,8 +51,8 @@ func clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit], "") + "..."
 }
 
-// Abridge returns the result as JSON within limit bytes. The findings are the last to give way.
-func (r Result) Abridge(limit int) string {
+// Abridge returns the result within limit bytes of JSON. The findings are the last to give way.
+func (r Result) Abridge(limit int) Result {
 	cuts := []func(){
 		func() { r.Findings = r.Findings.Fit(limit / 2) },
 		func() {
@@ -70,7 +70,7 @@ func (r Result) Abridge(limit int) string {
 		r.Abridged = true
 		cuts[0]()
 	}
-	return string(encode(r))
+	return r
 }
 
 func size(v any) int { return len(encode(v)) }

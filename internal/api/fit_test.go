@@ -73,9 +73,9 @@ func TestAbridge(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			whole := api.Result{Outcome: api.Failed, Findings: api.Findings{api.Block("grave", "app", "The cause.", "The fix.")}}
 			swell(&whole)
-			cause := whole.Abridge(limit)
-			var got api.Result
-			if err := json.Unmarshal([]byte(cause), &got); err != nil || len(cause) > limit {
+			got := whole.Abridge(limit)
+			cause, err := json.Marshal(got)
+			if err != nil || len(cause) > limit {
 				t.Fatalf("%d bytes, %v", len(cause), err)
 			}
 			if got.Outcome != api.Failed || got.Findings[0].Fix != "The fix." || got.Abridged != (name != "nothing") {

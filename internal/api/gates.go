@@ -84,6 +84,12 @@ const (
 	FeatureSQL       = "sql"
 )
 
+// CopyPrefix begins the name of every rehearsal's copy. The stack may modify and delete by it.
+const CopyPrefix = "stepup-copy-"
+
+// CopyTag holds the ARN of the database that a copy was made from.
+const CopyTag = "stepup:copy-of"
+
 // GreenTag is the tag that, set to "true", marks a blue/green deployment as stepup's to switch over or delete.
 const GreenTag = "stepup:green"
 

@@ -15,8 +15,11 @@ import (
 	"github.com/stepup-rds/stepup/internal/datafile"
 )
 
-// SchemaVersion is the version of the request, state and result formats.
+// SchemaVersion is the version of the request and result formats.
 const SchemaVersion = 1
+
+// maxRequestSize is what Step Functions takes as an input, 256 KiB, less room for the cause of a crash.
+const maxRequestSize = 224 << 10
 
 // A Request asks for one database to be brought to a version.
 type Request struct {
@@ -145,6 +148,7 @@ func (r Request) Checked() (Request, error) {
 	for _, group := range []string{r.ClusterParameterGroup, r.ParameterGroup, r.OptionGroup} {
 		require(group == "" || database.IsIdentifier(group) && !strings.HasPrefix(group, "arn:"), "%.80q is not a group's name: give the name, not the ARN", group)
 	}
+	require(size(r) <= maxRequestSize, "the request takes %d KiB, and an execution can start with at most %d KiB: shorten its lists", size(r)>>10, maxRequestSize>>10)
 	return r, errors.Join(problems...)
 }
 
@@ -172,6 +176,9 @@ func (r Request) checkDatabase() error {
 }
 
 func fold(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
+
+// PlansOnly reports whether the request leaves the database itself alone, whatever its plan says.
+func (r Request) PlansOnly() bool { return r.DryRun || r.Rehearse == Only }
 
 // WantsSnapshot reports whether to take a snapshot before the first change.
 func (r Request) WantsSnapshot() bool { return r.Snapshot == nil || *r.Snapshot }

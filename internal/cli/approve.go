@@ -60,7 +60,7 @@ func approvalOf(ctx context.Context, b backend, name string) (store.Approval, bo
 		if err != nil || asked || look == looks {
 			return approval, asked, err
 		}
-		if stored, _ := b.Store().Run(ctx, name); stored.State == nil || stored.State.Next != run.ToApproval {
+		if stored, _ := b.Store().Run(ctx, name); stored.State == nil || stored.State.Phase != run.AwaitingApproval {
 			return approval, false, nil
 		}
 		if err := sfn.Pause(ctx, every); err != nil {

@@ -16,8 +16,8 @@ import (
 type backend interface {
 	Store() *store.Store
 	Running(ctx context.Context, name string) (bool, error)
-	// Follow waits for an execution to end, and shows its states as they pass.
-	Follow(ctx context.Context, name string, show func(state []byte)) (api.Result, error)
+	// Follow waits for an execution to end, and shows its states as they pass. handlers.ResultOf has its result.
+	Follow(ctx context.Context, name string, show func(state []byte)) (store.Run, error)
 	Decide(ctx context.Context, token string, decision api.Decision) error
 	// Whoami names the caller, for the record.
 	Whoami(ctx context.Context) (string, error)

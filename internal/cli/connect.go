@@ -16,10 +16,11 @@ import (
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // callTimeout ends a call that hangs, so that it can be retried.
@@ -29,7 +30,7 @@ const callTimeout = 60 * time.Second
 type account struct {
 	config   aws.Config
 	clock    asl.Clock
-	workflow *steps.Workflow
+	workflow *workflow.Workflow
 	runner   local.Runner
 	files    store.Files
 }
@@ -87,7 +88,7 @@ func isLoopback(endpoint string) bool {
 // plan makes a request's plan. It outlasts throttling for about a minute, but not a dead endpoint.
 func (a *account) plan(ctx context.Context, request api.Request) (api.Result, error) {
 	for pause := 2 * time.Second; ; pause *= 2 {
-		result, err := a.workflow.Plan(ctx, request)
+		result, err := handlers.Plan(ctx, a.workflow, request)
 		if err == nil {
 			return result, nil
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/scenarios"
@@ -55,7 +56,7 @@ func (a *app) demo() *cobra.Command {
 			return err
 		}
 		defer world.RDS.Close()
-		if plan, err := preview.Workflow.Plan(command.Context(), request); err == nil {
+		if plan, err := handlers.Plan(command.Context(), preview.Workflow, request); err == nil {
 			for _, version := range plan.Route {
 				if err := world.RDS.CheckInstalled(plan.Database, version); err != nil {
 					return notStarted(command.Context(), name, err)

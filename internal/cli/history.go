@@ -87,8 +87,8 @@ func holderOf(ctx context.Context, b backend, lease store.Lease) api.Brief {
 		Database: ref.ID, ARN: lease.Database, Blockers: []api.Code{}, StartedAt: lease.Since,
 	}
 	if recorded, _ := b.Store().Run(ctx, run.Execution); recorded.State != nil {
-		s := recorded.State
-		run.Engine, run.FromVersion, run.TargetVersion, run.PlanID, run.Summary = s.Database.Engine, s.Plan.From, s.Plan.To, s.Plan.ID, s.Waiting
+		j := recorded.State.Production
+		run.Engine, run.FromVersion, run.TargetVersion, run.PlanID, run.Summary = j.Database.Engine, j.Plan.From, j.Plan.To, j.Plan.ID, recorded.State.Job().Waiting
 	}
 	if running, err := b.Running(ctx, run.Execution); err == nil && !running {
 		run.Outcome, run.Summary = api.Unfinished, "It ended without a report."

@@ -12,6 +12,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
 const localRunHelp = "look only among the runs made with --local on this machine"
@@ -52,7 +53,7 @@ func (a *app) watch() *cobra.Command {
 
 func (a *app) follow(ctx context.Context, out *output, b backend, name string) error {
 	progress := a.err.Progress(time.Now)
-	result, err := b.Follow(ctx, name, progress.Show)
+	closed, err := b.Follow(ctx, name, progress.Show)
 	progress.Close()
 	switch {
 	case errors.Is(err, sfn.ErrUnknown):
@@ -60,7 +61,7 @@ func (a *app) follow(ctx context.Context, out *output, b backend, name string) e
 	case err != nil:
 		return stoppedFollowing(ctx, name, err)
 	}
-	return out.finish(result)
+	return out.finish(handlers.ResultOf(closed))
 }
 
 func stoppedFollowing(ctx context.Context, name string, err error) error {

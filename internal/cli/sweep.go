@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/stepup-rds/stepup/internal/rehearsal"
+)
 
 func (a *app) sweep() *cobra.Command {
 	var timeScale float64
@@ -16,7 +20,7 @@ func (a *app) sweep() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			removed, err := account.workflow.Sweep(command.Context())
+			removed, err := rehearsal.Sweep(command.Context(), account.workflow)
 			for _, name := range removed {
 				a.out.Line("Removed " + name)
 			}

@@ -15,8 +15,8 @@ import (
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/progress"
 	"github.com/stepup-rds/stepup/internal/run"
 )
 
@@ -63,8 +63,8 @@ func (m thisMachine) recordKilled(ctx context.Context) {
 		if running, err := m.Running(ctx, lease.Owner.Name); running || err != nil {
 			continue
 		}
-		if result, err := m.Follow(ctx, lease.Owner.Name, func([]byte) {}); err == nil {
-			_ = m.Store().SaveResult(ctx, result)
+		if closed, err := m.Follow(ctx, lease.Owner.Name, func([]byte) {}); err == nil {
+			_ = m.Store().SaveResult(ctx, handlers.ResultOf(closed))
 		}
 	}
 }
@@ -80,25 +80,23 @@ func (thisMachine) Whoami(context.Context) (string, error) {
 	return fmt.Sprintf("user %d", os.Getuid()), nil
 }
 
-func (m thisMachine) Follow(ctx context.Context, name string, show func(state []byte)) (api.Result, error) {
+func (m thisMachine) Follow(ctx context.Context, name string, show func(state []byte)) (store.Run, error) {
 	for {
 		running, err := m.Running(ctx, name)
 		stored, readErr := m.Store().Run(ctx, name)
 		switch err = errors.Join(err, readErr); {
-		case err != nil:
-			return api.Result{}, err
-		case stored.Result != nil:
-			return *stored.Result, nil
+		case err != nil, stored.Result != nil:
+			return stored, err
 		case stored.State != nil && !running:
-			stored.State.Crash = &run.Crash{Error: "Killed", Cause: "the process that ran it has ended"}
-			return progress.Conclude(stored.State, stored.State.ReadAt), nil
+			killed := run.Closure{Error: "Killed", Cause: "the process that ran it has ended", At: stored.State.Job().ReadAt}
+			return store.Run{State: run.Recover(stored.State, killed)}, nil
 		case !running:
-			return api.Result{}, sfn.ErrUnknown
+			return stored, sfn.ErrUnknown
 		}
 		state, _ := json.Marshal(stored.State)
 		show(state)
 		if err := sfn.Pause(ctx, 300*time.Millisecond); err != nil {
-			return api.Result{}, err
+			return stored, err
 		}
 	}
 }

@@ -127,6 +127,22 @@ func (d Database) Member(arn string) (Member, bool) {
 	return d.Members[i], true
 }
 
+// Update replaces a member with a later reading of it.
+func (d *Database) Update(m Member) {
+	if i := slices.IndexFunc(d.Members, func(old Member) bool { return old.ARN == m.ARN }); i >= 0 {
+		d.Members[i] = m
+	}
+}
+
+// Attachments returns the groups that every cluster and instance has now.
+func (d Database) Attachments() []Attachment {
+	var all []Attachment
+	for _, m := range d.Members {
+		all = append(all, m.Attachments()...)
+	}
+	return all
+}
+
 // Nodes returns every cluster and instance.
 func (d Database) Nodes() []Node {
 	var nodes []Node

@@ -56,3 +56,25 @@ func (m Member) Upgrading() bool {
 func (m Member) ReplicationEnded() bool {
 	return m.Replication == "terminated" || m.Replication == "error"
 }
+
+// BusyWith names the first thing that keeps some of the database's members from taking a change, if anything does.
+func (d Database) BusyWith(members []Member) (resource, what string, busy bool) {
+	for _, m := range members {
+		if n, unready := m.Unready(); unready && !n.Stuck() {
+			return n.ID, n.ID + " is " + n.Status, true
+		}
+	}
+	return d.ID, d.ID + " is " + d.Status, d.Busy()
+}
+
+// Standing says which version each member is on.
+func (d Database) Standing() string {
+	places := make([]string, len(d.Members))
+	for i, m := range d.Members {
+		places[i] = m.ID + " is on " + m.Lowest()
+		if n, unready := m.Unready(); unready {
+			places[i] += " (" + n.Status + ")"
+		}
+	}
+	return strings.Join(places, ", ")
+}

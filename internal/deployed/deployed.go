@@ -19,7 +19,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/aws/store"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // The environment variables by which the stack configures its functions.
@@ -40,7 +40,7 @@ type Settings struct {
 
 // Workflow returns the workflow of this function's environment. It ends the process if it cannot,
 // which Lambda reports as a failed start.
-func Workflow() *steps.Workflow {
+func Workflow() *workflow.Workflow {
 	settings := Settings{Table: os.Getenv(TableVariable), Topic: os.Getenv(TopicVariable)}
 	access, err := config.LoadDefaultConfig(context.Background())
 	if err = errors.Join(err, json.Unmarshal([]byte(os.Getenv(PolicyVariable)), &settings.Policy)); err != nil {
@@ -51,8 +51,8 @@ func Workflow() *steps.Workflow {
 }
 
 // New wires a workflow to AWS. Its log and its metrics go to log, as lines of JSON.
-func New(access aws.Config, settings Settings, now func() time.Time, log io.Writer) *steps.Workflow {
-	return &steps.Workflow{
+func New(access aws.Config, settings Settings, now func() time.Time, log io.Writer) *workflow.Workflow {
+	return &workflow.Workflow{
 		RDS: rds.New(access),
 		Store: &store.Store{
 			Table:   store.DynamoDB{API: dynamodb.NewFromConfig(access), Table: settings.Table},

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
-	"github.com/stepup-rds/stepup/internal/plan"
 )
 
 // A Selection is the databases of each wave, in the order in which they start.
@@ -63,7 +62,7 @@ func Select(f File, home string, seen map[string][]database.Database) (Selection
 }
 
 func (w Wave) tagged(db database.Database) bool {
-	if strings.HasPrefix(db.ID, plan.CopyPrefix) { // a rehearsal's copy may bear its original's tags
+	if strings.HasPrefix(db.ID, api.CopyPrefix) { // a rehearsal's copy may bear its original's tags
 		return false
 	}
 	tags := TagsOf(db)

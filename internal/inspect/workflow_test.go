@@ -12,7 +12,8 @@ import (
 	"testing"
 
 	"github.com/stepup-rds/stepup/internal/api"
-	"github.com/stepup-rds/stepup/internal/inside"
+	"github.com/stepup-rds/stepup/internal/aws/secrets"
+	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
@@ -25,7 +26,7 @@ const secretARN = "arn:aws:secretsmanager:us-east-1:123456789012:secret:app-AbCd
 // It fails the test if the password is in any state of the execution, or in its ending.
 func upgradeWithSQL(t *testing.T, engine, from, to string, port int, password string) (api.Result, *simulator.RDS) {
 	t.Helper()
-	secrets := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	manager := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var asked struct{ SecretID string }
 		if json.NewDecoder(r.Body).Decode(&asked) != nil || asked.SecretID != secretARN {
 			t.Errorf("the secret %q was asked for", asked.SecretID)
@@ -33,13 +34,13 @@ func upgradeWithSQL(t *testing.T, engine, from, to string, port int, password st
 		login := fmt.Sprintf(`{"username": "master", "password": %q, "host": "127.0.0.1", "port": %d}`, password, port)
 		_ = json.NewEncoder(w).Encode(struct{ SecretString string }{login})
 	}))
-	defer secrets.Close()
-	access := local.SimulatedConfig(simulator.Scenario{}, secrets.Client())
-	access.BaseEndpoint = &secrets.URL
+	defer manager.Close()
+	access := local.SimulatedConfig(simulator.Scenario{}, manager.Client())
+	access.BaseEndpoint = &manager.URL
 
 	world, err := local.NewWorld(simulator.Scenario{FormatVersion: 1, Instances: []simulator.Instance{{ID: "app", Engine: engine, Version: from}}})
 	must(t, err)
-	world.Workflow.Inspector = inside.Inspector{Config: access}
+	world.Workflow.Inspector = inspect.Inspector{Logins: secrets.Logins(access)}
 	var history bytes.Buffer
 	world.Observe = func(transition asl.Transition) { history.Write(transition.Input) }
 	ending, err := world.Execute(t.Context(), fmt.Appendf(nil,

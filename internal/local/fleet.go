@@ -9,8 +9,10 @@ import (
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/fleet/rollout"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local/asl"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/run"
+	"github.com/stepup-rds/stepup/internal/workflow"
 	"github.com/stepup-rds/stepup/statemachine"
 )
 
@@ -27,7 +29,7 @@ type FleetRunner struct {
 	// Children runs each database's execution, and lends its clock and its store.
 	Children Runner
 	// Handlers are by their placeholders in the definition.
-	Handlers map[string]steps.Handler
+	Handlers map[string]handlers.Handler
 	Workflow rollout.Workflow
 	// Attend, if set, shows a child execution as running until leave is called.
 	Attend func(executionID string) (leave func(), err error)
@@ -36,9 +38,9 @@ type FleetRunner struct {
 }
 
 // NewFleetRunner wires the fleet's workflow around one database's.
-func NewFleetRunner(children Runner, workflow *steps.Workflow) FleetRunner {
-	w := rollout.Workflow{Workflow: workflow}
-	return FleetRunner{Children: children, Handlers: w.Handlers(), Workflow: w}
+func NewFleetRunner(children Runner, w *workflow.Workflow) FleetRunner {
+	fleets := rollout.Workflow{Workflow: w}
+	return FleetRunner{Children: children, Handlers: fleets.Handlers(), Workflow: fleets}
 }
 
 // A FleetEnding is a fleet's closed execution with its whole result.
@@ -60,7 +62,7 @@ func (r FleetRunner) Run(ctx context.Context, name string, input []byte) (FleetE
 			return r.Handlers[function](ctx, payload)
 		},
 	})
-	closure := steps.Closure{ExecutionARN: ExecutionID(name), Name: name, Status: "FAILED", Error: ending.Error, Cause: ending.Cause}
+	closure := run.Closure{ExecutionARN: ExecutionID(name), Name: name, Status: "FAILED", Error: ending.Error, Cause: ending.Cause}
 	if err != nil {
 		closure.Status = "ABORTED"
 	}

@@ -12,17 +12,19 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/secrets"
 	"github.com/stepup-rds/stepup/internal/aws/store"
-	"github.com/stepup-rds/stepup/internal/inside"
+	"github.com/stepup-rds/stepup/internal/handlers"
+	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/run"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 	"github.com/stepup-rds/stepup/statemachine"
 )
 
 var machine = sync.OnceValues(func() (*asl.Machine, error) {
 	placeholders := map[string]string{"Partition": "aws"}
-	for name := range new(steps.Workflow).Handlers() {
+	for name := range handlers.All(nil) {
 		placeholders[name] = name
 	}
 	return asl.Parse(statemachine.Upgrade, placeholders)
@@ -31,7 +33,7 @@ var machine = sync.OnceValues(func() (*asl.Machine, error) {
 // A Runner executes the upgrade workflow.
 type Runner struct {
 	// Handlers are by their placeholders in the definition.
-	Handlers map[string]steps.Handler
+	Handlers map[string]handlers.Handler
 	Clock    asl.Clock
 	// Store is where the answer to a request for approval turns up.
 	Store *store.Store
@@ -70,16 +72,20 @@ func (r Runner) Run(ctx context.Context, name string, input []byte) (Ending, err
 		},
 	})
 	if reported == nil {
-		crash := run.Crash{Error: ending.Error, Cause: ending.Cause}
+		closure := run.Closure{Status: "FAILED", Error: ending.Error, Cause: ending.Cause}
 		if err != nil {
-			crash = run.Crash{Error: run.Aborted}
+			closure.Status = "ABORTED"
 		}
-		if reported, err = r.reportCrash(ctx, state, crash); err != nil {
+		if reported, err = r.reportCrash(ctx, state, closure); err != nil {
 			return Ending{Ending: ending}, err
 		}
 	}
 	var report api.Ending
-	err = json.Unmarshal(reported, &report)
+	if err = json.Unmarshal(reported, &report); report.Result.Abridged {
+		if stored, _ := r.Store.Run(context.WithoutCancel(ctx), name); stored.Result != nil {
+			report.Result = *stored.Result
+		}
+	}
 	return Ending{Ending: ending, Result: report.Result}, err
 }
 
@@ -99,13 +105,12 @@ func (r Runner) await(ctx context.Context, token string, timeout time.Duration) 
 	return nil, nil
 }
 
-func (r Runner) reportCrash(ctx context.Context, state []byte, crash run.Crash) ([]byte, error) {
-	var s run.State
-	if err := json.Unmarshal(state, &s); err != nil {
-		return nil, fmt.Errorf("the execution ended before its first step: %s %s", crash.Error, crash.Cause)
+func (r Runner) reportCrash(ctx context.Context, state []byte, closure run.Closure) ([]byte, error) {
+	last, err := handlers.ReadTask(state)
+	if err != nil {
+		return nil, fmt.Errorf("the execution ended before its first step: %s %s", closure.Crash().Error, closure.Cause)
 	}
-	s.Crash = &crash
-	payload, err := json.Marshal(s)
+	payload, err := json.Marshal(run.Recover(last.State, closure))
 	if err != nil {
 		return nil, err
 	}
@@ -120,11 +125,12 @@ func NewName(request api.Request, now time.Time) string {
 }
 
 // NewRunner wires a workflow that tells nobody and logs nothing: whoever runs it is watching.
-func NewRunner(rds *rds.Client, table store.Table, clock asl.Clock) (Runner, *steps.Workflow) {
-	workflow := &steps.Workflow{
-		RDS: rds, Inspector: inside.Inspector{Config: rds.Config()}, Store: &store.Store{Table: table, Now: clock.Now}, Notifier: nobody{}, Now: clock.Now, Log: slog.New(slog.DiscardHandler),
+func NewRunner(client *rds.Client, table store.Table, clock asl.Clock) (Runner, *workflow.Workflow) {
+	w := &workflow.Workflow{
+		RDS: client, Inspector: inspect.Inspector{Logins: secrets.Logins(client.Config())},
+		Store: &store.Store{Table: table, Now: clock.Now}, Notifier: nobody{}, Now: clock.Now, Log: slog.New(slog.DiscardHandler),
 	}
-	return Runner{Handlers: workflow.Handlers(), Clock: clock, Store: workflow.Store}, workflow
+	return Runner{Handlers: handlers.All(w), Clock: clock, Store: w.Store}, w
 }
 
 type nobody struct{}

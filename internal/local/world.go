@@ -13,7 +13,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // A World is the workflow wired to a simulated RDS in this process. It reads nothing of the caller's
@@ -21,7 +21,7 @@ import (
 type World struct {
 	Runner
 	RDS      *simulator.RDS
-	Workflow *steps.Workflow
+	Workflow *workflow.Workflow
 	runs     int
 }
 

@@ -96,8 +96,8 @@ type Maintenance struct {
 // A Quota is a limit of the account in one region.
 type Quota struct{ Used, Max int64 }
 
-// value returns what the user has set a parameter to in any group of the member.
-func (f Facts) value(m database.Member, name string) (value string, in database.Group, ok bool) {
+// Value returns what the user has set a parameter to in any group of the member.
+func (f Facts) Value(m database.Member, name string) (value string, in database.Group, ok bool) {
 	for _, a := range m.Attachments() {
 		for _, s := range f.Settings[a.Group] {
 			if s.Name == name {

@@ -73,7 +73,7 @@ func Unmanaged(db database.Database, p Plan) api.Findings {
 	need := func(ref database.Ref, tags map[string]string) {
 		if tags[api.ManagedTag] != "true" {
 			names = append(names, ref.ID)
-			commands = append(commands, fmt.Sprintf("aws rds add-tags-to-resource --region %s --resource-name %s --tags Key=%s,Value=true", ref.Region, shellWord(ref.ARN), api.ManagedTag))
+			commands = append(commands, fmt.Sprintf("aws rds add-tags-to-resource --region %s --resource-name %s --tags Key=%s,Value=true", ref.Region, ShellWord(ref.ARN), api.ManagedTag))
 		}
 	}
 	changed, global, whole := map[string]bool{}, false, false

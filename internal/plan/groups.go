@@ -24,17 +24,17 @@ type holding struct {
 }
 
 // planGroups follows every node's groups along the route, and fills in each major hop's attachments.
-func (d *draft) planGroups() {
+func (d *Draft) planGroups() {
 	owed := Owed(d.Facts)
 	lastMajor := lastMajor(d.Hops)
 	for _, m := range d.Database.Members {
-		if stranded(d.Database, m) {
+		if Stranded(d.Database, m) {
 			continue
 		}
 		held := d.holdings(m, owed)
 		for i := range d.Hops {
 			hop := &d.Hops[i]
-			if endedBy(d.Database, m, *hop) && call(d.Facts, m, *hop) == "" {
+			if EndedBy(d.Database, m, *hop) && call(d.Facts, m, *hop) == "" {
 				break
 			}
 			if hop.Major && !m.At(hop.To) && !version.SameMajor(d.Database.Engine, m.Lowest(), hop.To) {
@@ -53,7 +53,7 @@ func (d *draft) planGroups() {
 		}
 	}
 	if names := namedGroups(d.Request); lastMajor < 0 && len(d.Hops) > 0 && len(owed) == 0 && len(names) > 0 {
-		d.findings.Add(api.Warn(api.GroupUnused, d.Database.ID,
+		d.Findings.Add(api.Warn(api.GroupUnused, d.Database.ID,
 			"The request names groups for a major upgrade, and this route has none, so every member keeps the groups it has.",
 			"Leave the groups out of the request.", names...))
 	}
@@ -69,7 +69,7 @@ func lastMajor(hops []Hop) int {
 }
 
 // holdings returns the groups that the member has, or is owed.
-func (d *draft) holdings(m database.Member, owed []database.Attachment) []holding {
+func (d *Draft) holdings(m database.Member, owed []database.Attachment) []holding {
 	var held []holding
 	for _, a := range m.Attachments() {
 		if i := slices.IndexFunc(owed, func(debt database.Attachment) bool { return sameSlot(a, debt) }); i >= 0 {
@@ -83,7 +83,7 @@ func (d *draft) holdings(m database.Member, owed []database.Attachment) []holdin
 // carryAll moves one member's holdings across a major, and returns the attachments that this takes.
 // Default groups move by themselves, except where the one instance group that an Aurora major
 // takes would replace them.
-func (d *draft) carryAll(held []holding, hop Hop, last bool) []database.Attachment {
+func (d *Draft) carryAll(held []holding, hop Hop, last bool) []database.Attachment {
 	for i := range held {
 		d.carry(&held[i], hop, last)
 	}
@@ -98,7 +98,7 @@ func (d *draft) carryAll(held []holding, hop Hop, last bool) []database.Attachme
 	return attachments
 }
 
-func (d *draft) carry(h *holding, hop Hop, last bool) {
+func (d *Draft) carry(h *holding, hop Hop, last bool) {
 	kind, region := h.Group.Kind, h.Group.Region
 	from, to := Family{kind, region, h.family}, Family{kind, region, HopFamily(kind, hop)}
 	d.checkDefaults(h, from, to)
@@ -117,29 +117,29 @@ func (d *draft) carry(h *holding, hop Hop, last bool) {
 		}
 	default:
 		if _, read := d.Settings[h.origin]; !read {
-			d.findings.Add(api.Block(api.GroupUnusable, h.origin.Name,
+			d.Findings.Add(api.Block(api.GroupUnusable, h.origin.Name,
 				fmt.Sprintf("The %s %s in %s cannot be read, so its settings would be lost.", noun(kind), h.origin.Name, region),
 				"Let the caller read it, or name a ready group in the request.", h.origin.Name))
 		}
 		if known {
 			var findings api.Findings
 			h.settings, findings = Carry(h.origin, h.settings, rules, hop.Family, d.Request.DropParameters)
-			d.findings.Add(findings...)
+			d.Findings.Add(findings...)
 		}
 		h.Source, h.Group.Name = h.Group.Name, carriedName(d.Database, h.Group.Name, hop.Family, h.settings)
 	}
 }
 
-func (d *draft) checkNamed(group database.Group, family string) {
+func (d *Draft) checkNamed(group database.Group, family string) {
 	actual, read := d.Families[group]
 	fix := fmt.Sprintf("Create it for %s in %s, or leave it out of the request to have the present group carried.", family, group.Region)
 	switch {
 	case !read || actual == family || group.Name == "default."+family:
 	case actual == "":
-		d.findings.Add(api.Block(api.GroupUnusable, group.Name,
+		d.Findings.Add(api.Block(api.GroupUnusable, group.Name,
 			fmt.Sprintf("The request names the %s %s, and %s has none by that name.", noun(group.Kind), group.Name, group.Region), fix, group.Name))
 	default:
-		d.findings.Add(api.Block(api.GroupUnusable, group.Name,
+		d.Findings.Add(api.Block(api.GroupUnusable, group.Name,
 			fmt.Sprintf("The %s %s in %s is for %s, and the target needs one for %s.", noun(group.Kind), group.Name, group.Region, actual, family), fix, group.Name))
 	}
 }
@@ -186,11 +186,11 @@ func carriedName(db database.Database, source, family string, settings Settings)
 	if match := carriedShape.FindStringSubmatch(source); match != nil {
 		origin = match[1]
 	}
-	return fmt.Sprintf("%s%s-for-%s-%s%s", Prefix, slug(origin, 60), slug(family, 40), digest(6, db.ARN), digest(4, source, settings.canonical()))
+	return fmt.Sprintf("%s%s-for-%s-%s%s", Prefix, Slug(origin, 60), Slug(family, 40), Digest(6, db.ARN), Digest(4, source, settings.canonical()))
 }
 
 // IsCarriedFor reports whether a group's name is one that stepup gives for this database.
 func IsCarriedFor(db database.Database, name string) bool {
 	match := carriedShape.FindStringSubmatch(name)
-	return match != nil && match[2] == digest(6, db.ARN)
+	return match != nil && match[2] == Digest(6, db.ARN)
 }

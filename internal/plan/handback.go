@@ -70,7 +70,7 @@ func toDo(db database.Database, p Plan) []string {
 // Restore returns the commands that bring a snapshot of the primary back as a new database.
 func Restore(db database.Database, snapshot Snapshot) *api.Restore {
 	m := db.Primary()
-	restored := slug(m.ID, 50) + "-restored"
+	restored := Slug(m.ID, 50) + "-restored"
 	var commands []string
 	command := func(action string, flags ...string) {
 		words := []string{"aws", "rds", action, "--region", m.Region}
@@ -78,7 +78,7 @@ func Restore(db database.Database, snapshot Snapshot) *api.Restore {
 			if !database.IsDefaultGroup(pair[1]) {
 				words = append(words, "--"+pair[0])
 				for word := range strings.FieldsSeq(pair[1]) {
-					words = append(words, shellWord(word))
+					words = append(words, ShellWord(word))
 				}
 			}
 		}

@@ -47,12 +47,12 @@ func fingerprint(f Facts, p Plan) id {
 	}
 	slices.Sort(groups)
 	slices.Sort(queue)
-	return id{Shape(db), strings.Join(marks, ""), digest(partLength, groups...), digest(partLength, queue...)}
+	return id{Shape(db), strings.Join(marks, ""), Digest(partLength, groups...), Digest(partLength, queue...)}
 }
 
 // mark fingerprints a version; its first half stands for the major.
 func mark(engine, v string) string {
-	return digest(partLength/2, version.Major(engine, v)) + digest(partLength/2, v)
+	return Digest(partLength/2, version.Major(engine, v)) + Digest(partLength/2, v)
 }
 
 // Shape fingerprints the topology: the members, their roles and sources, and their instances.
@@ -68,10 +68,10 @@ func Shape(db database.Database) string {
 		}
 	}
 	slices.Sort(lines)
-	return digest(partLength, lines...)
+	return Digest(partLength, lines...)
 }
 
-func (d *draft) checkPlanID() {
+func (d *Draft) checkPlanID() {
 	if d.Request.PlanID == "" {
 		return
 	}
@@ -95,7 +95,7 @@ func (d *draft) checkPlanID() {
 		}
 	}
 	if len(moved) > 0 {
-		d.findings.Add(api.Block(api.PlanMoved, d.Database.ID,
+		d.Findings.Add(api.Block(api.PlanMoved, d.Database.ID,
 			"The plan has moved since its id was issued. What differs: "+strings.Join(moved, ", ")+".",
 			"Plan again, review it, and pass the new planId.", moved...))
 	}

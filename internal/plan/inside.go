@@ -11,16 +11,16 @@ func Inspectable(db database.Database, p Plan) bool {
 	return lastMajor(p.Hops) >= 0 && (version.IsPostgres(db.Engine) || version.IsMySQL(db.Engine) && db.Engine != "mariadb")
 }
 
-func (d *draft) checkInside() {
+func (d *Draft) checkInside() {
 	if d.Request.SQL == nil && Inspectable(d.Database, d.Plan) {
-		d.findings.Add(api.Note(api.InsideUnchecked, d.Database.ID,
+		d.Findings.Add(api.Note(api.InsideUnchecked, d.Database.ID,
 			"Nobody has looked inside the database, and most majors fail on something that the RDS API cannot show.",
 			`Run 'stepup check --dsn DSN --to `+d.To+`', or add "sql": {"secretArn": "..."} to the request.`))
 	}
 }
 
 // analyzeSteps rebuilds the statistics that a PostgreSQL major drops, if the request gives a way in.
-func (d *draft) analyzeSteps() []api.Step {
+func (d *Draft) analyzeSteps() []api.Step {
 	if d.Request.SQL == nil || !version.IsPostgres(d.Database.Engine) || lastMajor(d.Hops) < 0 && len(d.Owed) == 0 {
 		return nil
 	}

@@ -9,22 +9,22 @@ import (
 
 var notNameSafe = regexp.MustCompile(`[^a-z0-9]+`)
 
-// slug reduces text to what RDS allows inside a name: no double, leading or final hyphen.
-func slug(text string, limit int) string {
+// Slug reduces text to what RDS allows inside a name: no double, leading or final hyphen.
+func Slug(text string, limit int) string {
 	s := notNameSafe.ReplaceAllString(strings.ToLower(text), "-")
 	return strings.Trim(s[:min(len(s), limit)], "-")
 }
 
-// digest returns a short, stable fingerprint of its parts.
-func digest(length int, parts ...string) string {
+// Digest returns a short, stable fingerprint of its parts.
+func Digest(length int, parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:])[:length]
 }
 
 var shellSafe = regexp.MustCompile(`^[\w.:/=@,-]+$`)
 
-// shellWord quotes text so that a command printed for the user takes it as one word.
-func shellWord(text string) string {
+// ShellWord quotes text so that a command printed for the user takes it as one word.
+func ShellWord(text string) string {
 	if shellSafe.MatchString(text) {
 		return text
 	}

@@ -17,15 +17,15 @@ func upgradeSteps(f Facts, hops []Hop, number int) []api.Step {
 	db, hop := f.Database, hops[number-1]
 	var first, rest []api.Step
 	for _, m := range db.Members {
-		lost := slices.ContainsFunc(hops[:number-1], func(earlier Hop) bool { return endedBy(db, m, earlier) })
-		if m.At(hop.To) || stranded(db, m) || lost {
+		lost := slices.ContainsFunc(hops[:number-1], func(earlier Hop) bool { return EndedBy(db, m, earlier) })
+		if m.At(hop.To) || Stranded(db, m) || lost {
 			continue
 		}
 		from := version.Max(hop.From, m.Lowest())
 		step := api.Step{
 			Hop: number, Action: api.UpgradeMember, Member: m.Ref, Outage: true, Status: api.StepPlanned,
 			From: from, To: hop.To, Major: hop.Major && (from == hop.From || !version.SameMajor(db.Engine, from, hop.To)),
-			Call: call(f, m, hop), Expendable: endedBy(db, m, hop),
+			Call: call(f, m, hop), Expendable: EndedBy(db, m, hop),
 		}
 		step.First = m.Role != database.Primary && step.Call != ""
 		step.Summary = describe(m, step)
@@ -41,7 +41,7 @@ func upgradeSteps(f Facts, hops []Hop, number int) []api.Step {
 		return min(len(m.Instances), 1)
 	}
 	slices.SortStableFunc(first, func(a, b api.Step) int {
-		return cmp.Or(depth(db, b.Member.ARN)-depth(db, a.Member.ARN), instances(a)-instances(b))
+		return cmp.Or(Depth(db, b.Member.ARN)-Depth(db, a.Member.ARN), instances(a)-instances(b))
 	})
 	return append(first, rest...)
 }
@@ -74,18 +74,18 @@ func replicasFollowSource(engine string) bool {
 	return strings.HasPrefix(engine, "oracle") || strings.HasPrefix(engine, "sqlserver") || strings.HasPrefix(engine, "db2")
 }
 
-// endedBy reports whether the hop is known to end the replica: a major ends the replicas of a
+// EndedBy reports whether the hop is known to end the replica: a major ends the replicas of a
 // Multi-AZ DB cluster, and a PostgreSQL major takes along only those in its own region.
-func endedBy(db database.Database, m database.Member, hop Hop) bool {
+func EndedBy(db database.Database, m database.Member, hop Hop) bool {
 	source, ok := db.Member(m.Source)
 	if !ok || m.Role != database.Replica || !hop.Major || version.IsAurora(db.Engine) {
 		return false
 	}
-	return source.Kind == database.KindCluster || db.Engine == "postgres" && m.Region != source.Region || endedBy(db, source, hop)
+	return source.Kind == database.KindCluster || db.Engine == "postgres" && m.Region != source.Region || EndedBy(db, source, hop)
 }
 
-// stranded reports whether an earlier major left the replica behind for good.
-func stranded(db database.Database, m database.Member) bool {
+// Stranded reports whether an earlier major left the replica behind for good.
+func Stranded(db database.Database, m database.Member) bool {
 	source, ok := db.Member(m.Source)
 	if !ok || m.Role != database.Replica || m.At(source.Version) || version.SameMajor(db.Engine, m.Version, source.Version) {
 		return false
@@ -94,13 +94,13 @@ func stranded(db database.Database, m database.Member) bool {
 	return m.ReplicationEnded() || m.Broken() || db.Engine == "postgres" && !atWork
 }
 
-// depth counts the sources between a member and the primary.
-func depth(db database.Database, arn string) int {
+// Depth counts the sources between a member and the primary.
+func Depth(db database.Database, arn string) int {
 	m, ok := db.Member(arn)
 	if !ok || m.Source == "" {
 		return 0
 	}
-	return 1 + depth(db, m.Source)
+	return 1 + Depth(db, m.Source)
 }
 
 func describe(m database.Member, step api.Step) string {

@@ -50,8 +50,7 @@ func Owed(f Facts) []database.Attachment {
 			if !ok {
 				continue
 			}
-			replaceable := database.IsDefaultGroup(present.Group.Name) || strings.HasPrefix(present.Group.Name, Prefix)
-			if debt.Group == present.Group && !InEffect(m, debt) || debt.Group != present.Group && replaceable {
+			if debt.Group == present.Group && !InEffect(m, debt) || debt.Group != present.Group && Replaceable(present.Group) {
 				owed = append(owed, debt)
 			}
 		}
@@ -106,4 +105,9 @@ func OutOfSync(m database.Member, a database.Attachment) []database.Node {
 	case database.Options:
 	}
 	return slices.DeleteFunc(nodes, func(n database.Node) bool { return n.ParameterStatus == "" || n.ParameterStatus == "in-sync" })
+}
+
+// Replaceable reports whether a group is RDS's or stepup's, and so not a choice that its owner has made.
+func Replaceable(g database.Group) bool {
+	return database.IsDefaultGroup(g.Name) || strings.HasPrefix(g.Name, Prefix)
 }

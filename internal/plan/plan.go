@@ -8,66 +8,74 @@ import (
 	"github.com/stepup-rds/stepup/internal/database"
 )
 
-// A draft is a plan under examination. Each check is a method that adds its findings.
-type draft struct {
+// A Draft is a plan under examination. Each check adds its findings.
+type Draft struct {
 	Facts
 	Plan
-	findings api.Findings
+	Findings api.Findings
+	// Duplicated lists the clusters and instances of which the upgrade needs a second one for a while.
+	Duplicated []database.Node
+}
+
+// A Strategy plans the way along a route. It is asked only if there is a hop to take.
+type Strategy interface {
+	// AddSteps adds its steps to those that carry the groups and take the snapshot.
+	AddSteps(d *Draft)
+	// Check adds what stands in its way.
+	Check(d *Draft)
 }
 
 // Make returns the plan and every finding that the facts reveal, gravest first.
-func Make(f Facts) (Plan, api.Findings) {
-	d := draft{Facts: f}
+func Make(f Facts, strategy Strategy) (Plan, api.Findings) {
+	d := Draft{Facts: f}
 	route, findings := Route(f)
 	d.Plan = route
-	d.findings.Add(findings...)
-
+	d.Findings.Add(findings...)
 	d.planGroups()
-	d.planSteps()
+	d.AddOwedSteps()
+	if len(d.Hops) > 0 {
+		d.AddCarrySteps()
+		d.addSnapshotStep()
+		strategy.AddSteps(&d)
+	}
+	d.Steps = append(d.Steps, d.analyzeSteps()...)
 	d.ID = fingerprint(d.Facts, d.Plan).String()
 
 	d.checkAhead()
 	d.checkStranded()
 	if len(d.Steps) > 0 || findings.Blocked() {
-		d.findings.Add(Readiness(f.Database, d.Plan)...)
+		d.Findings.Add(Readiness(f.Database, d.Plan)...)
 		d.checkPlanID()
 	}
 	if len(d.Hops) > 0 {
-		checks := []func(){d.checkStrategy, d.checkReplicas, d.checkGlobal, d.checkLogicalReplication, d.checkIntegrations}
-		if d.blueGreen() {
-			checks = []func(){d.checkBlueGreenExclusions, d.checkBlueGreenPrerequisites}
-		}
 		d.checkConsent()
-		for _, check := range append(checks, d.checkClasses, d.checkCapacity, d.checkStorage, d.checkQuotas, d.checkMaintenance, d.checkBackups, d.checkSupport, d.checkInside) {
+		strategy.Check(&d)
+		for _, check := range []func(){d.checkClasses, d.checkCapacity, d.checkStorage, d.checkQuotas, d.checkMaintenance, d.checkBackups, d.checkSupport, d.checkInside} {
 			check()
 		}
 	}
-	d.findings.Sort()
-	return d.Plan, d.findings
+	d.Findings.Sort()
+	return d.Plan, d.Findings
 }
 
-func (d *draft) planSteps() {
-	d.Steps = settingsSteps(d.Database, 0, d.Owed)
-	// The groups of every hop are carried up front, so that none can stop the route halfway.
+// AddOwedSteps adds the steps that put the owed groups in effect.
+func (d *Draft) AddOwedSteps() { d.Steps = append(d.Steps, settingsSteps(d.Database, 0, d.Owed)...) }
+
+// AddCarrySteps has the groups of every hop carried up front, so that none can stop the route halfway.
+func (d *Draft) AddCarrySteps() {
 	for _, hop := range d.Hops {
 		d.Steps = append(d.Steps, carrySteps(d.Database, hop)...)
 	}
-	if len(d.Hops) > 0 && d.Request.WantsSnapshot() {
-		primary := d.Database.Primary()
-		d.Steps = append(d.Steps, api.Step{
-			Hop: 1, Action: api.TakeSnapshot, Member: primary.Ref, Status: api.StepPlanned,
-			Summary: "Take a snapshot of " + primary.ID,
-		})
-	}
-	if len(d.Hops) > 0 && d.blueGreen() {
-		d.Steps = append(d.Steps, d.blueGreenSteps()...)
-	} else {
-		d.planHops()
-	}
-	d.Steps = slices.Concat(d.rehearsalSteps(), d.Steps, d.analyzeSteps())
 }
 
-func (d *draft) planHops() {
+func (d *Draft) addSnapshotStep() {
+	if primary := d.Database.Primary(); d.Request.WantsSnapshot() {
+		d.Steps = append(d.Steps, api.Step{Hop: 1, Action: api.TakeSnapshot, Member: primary.Ref, Status: api.StepPlanned, Summary: "Take a snapshot of " + primary.ID})
+	}
+}
+
+// AddUpgradeSteps adds the steps that take each member along the route in place.
+func (d *Draft) AddUpgradeSteps() {
 	for i, hop := range d.Hops {
 		d.Steps = slices.Concat(d.Steps, upgradeSteps(d.Facts, d.Hops, i+1), settingsSteps(d.Database, i+1, hop.Groups))
 	}
@@ -103,12 +111,4 @@ func settingsSteps(db database.Database, number int, groups []database.Attachmen
 		}
 	}
 	return steps
-}
-
-func (d *draft) firstMajor() (Hop, bool) {
-	i := slices.IndexFunc(d.Hops, func(h Hop) bool { return h.Major })
-	if i < 0 {
-		return Hop{}, false
-	}
-	return d.Hops[i], true
 }

@@ -15,8 +15,8 @@ type demand struct {
 	mayExist bool
 }
 
-func (d *draft) checkQuotas() {
-	demands := slices.Concat(d.snapshotDemands(), d.groupDemands(), d.standInDemands())
+func (d *Draft) checkQuotas() {
+	demands := slices.Concat(d.snapshotDemands(), d.groupDemands(), d.databaseDemands())
 	counts := map[demand]int64{}
 	for _, n := range demands {
 		counts[n]++
@@ -32,11 +32,11 @@ func (d *draft) checkQuotas() {
 		if n.mayExist {
 			finding.Severity = api.Warning
 		}
-		d.findings.Add(finding)
+		d.Findings.Add(finding)
 	}
 }
 
-func (d *draft) snapshotDemands() []demand {
+func (d *Draft) snapshotDemands() []demand {
 	switch primary := d.Database.Primary(); {
 	case !d.Request.WantsSnapshot():
 		return nil
@@ -48,12 +48,12 @@ func (d *draft) snapshotDemands() []demand {
 }
 
 // underWay reports whether some member has a head start on the route.
-func (d *draft) underWay() bool {
+func (d *Draft) underWay() bool {
 	return d.Request.PlanID != "" && parseID(d.Request.PlanID).route != parseID(d.ID).route ||
 		slices.ContainsFunc(d.Database.Members, func(m database.Member) bool { return m.Version != d.From || m.Upgrading() || m.Awaits(d.Hops[0].To) })
 }
 
-func (d *draft) groupDemands() (demands []demand) {
+func (d *Draft) groupDemands() (demands []demand) {
 	quotaOf := map[database.GroupKind]string{
 		database.ClusterParameters: "DBClusterParameterGroups", database.InstanceParameters: "DBParameterGroups", database.Options: "OptionGroups",
 	}
@@ -72,14 +72,8 @@ func (d *draft) groupDemands() (demands []demand) {
 	return demands
 }
 
-// standInDemands counts green, which mirrors every node, or else a rehearsal's copy of the primary and its writer.
-func (d *draft) standInDemands() (demands []demand) {
-	nodes := d.Database.Nodes()
-	if primary := d.Database.Primary(); !d.blueGreen() {
-		writer, _ := primary.LogHost()
-		nodes = slices.DeleteFunc(nodes, func(n database.Node) bool { return d.Request.Rehearse == "" || n.Ref != primary.Ref && n.Ref != writer })
-	}
-	for _, n := range nodes {
+func (d *Draft) databaseDemands() (demands []demand) {
+	for _, n := range d.Duplicated {
 		if n.Kind == database.KindCluster {
 			demands = append(demands, demand{n.Region, "DBClusters", "clusters", true})
 		} else {

@@ -21,8 +21,7 @@ func Readiness(db database.Database, p Plan) api.Findings {
 	}
 	for _, m := range Kept(db, p) {
 		toChange := len(p.Steps) == 0 || slices.ContainsFunc(p.Steps, func(s api.Step) bool {
-			modifies := slices.Contains([]api.Action{api.UpgradeMember, api.RestoreSettings, api.BuildGreen, api.SwitchOver}, s.Action)
-			return modifies && s.Member.ARN == m.ARN && s.Status != api.StepDone && s.Status != api.StepSkipped
+			return s.Outage && s.Member.ARN == m.ARN && s.Status != api.StepDone && s.Status != api.StepSkipped
 		})
 		findings.Add(instanceFindings(m, p)...)
 		findings.Add(replicationFindings(m)...)
@@ -45,7 +44,7 @@ func Kept(db database.Database, p Plan) []database.Member {
 	return slices.DeleteFunc(slices.Clone(db.Members), func(m database.Member) bool {
 		steps := slices.DeleteFunc(slices.Clone(p.Steps), func(s api.Step) bool { return s.Member.ARN != m.ARN })
 		if len(steps) == 0 {
-			return stranded(db, m)
+			return Stranded(db, m)
 		}
 		return slices.ContainsFunc(steps, func(s api.Step) bool { return s.Expendable && s.Status != api.StepPlanned })
 	})
@@ -141,8 +140,7 @@ func queueFindings(n database.Node, p Plan) api.Findings {
 func rebootFindings(m database.Member) api.Findings {
 	var findings api.Findings
 	for _, a := range m.Attachments() {
-		own := !database.IsDefaultGroup(a.Group.Name) && !strings.HasPrefix(a.Group.Name, Prefix)
-		if own && slices.ContainsFunc(OutOfSync(m, a), func(n database.Node) bool { return n.ParameterStatus == "pending-reboot" }) {
+		if !Replaceable(a.Group) && slices.ContainsFunc(OutOfSync(m, a), func(n database.Node) bool { return n.ParameterStatus == "pending-reboot" }) {
 			findings.Add(api.Warn(api.ParametersPending, a.Node,
 				fmt.Sprintf("Changes to %s wait for the next reboot of %s, and the upgrade is a reboot.", a.Group.Name, a.Node),
 				"Check that those changes are wanted.", a.Group.Name))

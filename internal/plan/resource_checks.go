@@ -18,10 +18,10 @@ const (
 	supportNotice  = 180 * 24 * time.Hour
 )
 
-func (d *draft) checkClasses() {
+func (d *Draft) checkClasses() {
 	for _, step := range d.Steps {
 		if offered, read := d.Classes[Place{step.Member.Region, step.To}]; read && len(offered) == 0 {
-			d.findings.Add(api.Warn(api.CheckSkipped, d.Database.ID,
+			d.Findings.Add(api.Warn(api.CheckSkipped, d.Database.ID,
 				fmt.Sprintf("Could not check the instance classes of %s in %s: RDS lists none.", step.To, step.Member.Region),
 				"Check in the RDS console that the version runs on your instance classes."))
 		}
@@ -33,10 +33,10 @@ func (d *draft) checkClasses() {
 			}
 			for _, hop := range d.Hops {
 				offered := d.Classes[Place{m.Region, hop.To}]
-				if m.At(hop.To) || stranded(d.Database, m) || len(offered) == 0 || slices.Contains(offered, n.Class) {
+				if m.At(hop.To) || Stranded(d.Database, m) || len(offered) == 0 || slices.Contains(offered, n.Class) {
 					continue
 				}
-				d.findings.Add(api.Block(api.ClassUnsupported, n.ID,
+				d.Findings.Add(api.Block(api.ClassUnsupported, n.ID,
 					fmt.Sprintf("%s is a %s, which %s %s does not run on in %s.", n.ID, n.Class, d.Database.Engine, hop.To, m.Region),
 					d.classFix(m, n.Class), n.ID))
 				break
@@ -46,7 +46,7 @@ func (d *draft) checkClasses() {
 }
 
 // classFix suggests classes that serve from the live version to the target, those of the same size first.
-func (d *draft) classFix(m database.Member, class string) string {
+func (d *Draft) classFix(m database.Member, class string) string {
 	var usable []string
 	for _, v := range append([]string{m.Lowest()}, Versions(d.Hops)...) {
 		offered := d.Classes[Place{m.Region, v}]
@@ -81,28 +81,28 @@ func Versions(hops []Hop) []string {
 	return versions
 }
 
-func (d *draft) checkCapacity() {
+func (d *Draft) checkCapacity() {
 	for _, m := range d.Database.Members {
 		serverless := slices.ContainsFunc(m.Instances, func(i database.Instance) bool { return i.Class == "db.serverless" })
 		if acu := m.Traits.MaxCapacity; serverless && acu > 0 && acu <= lowCapacityACU {
-			d.findings.Add(api.Warn(api.LowCapacity, m.ID,
+			d.Findings.Add(api.Warn(api.LowCapacity, m.ID,
 				fmt.Sprintf("%s can scale to only %g ACU, and upgrades have hung for want of capacity.", m.ID, acu),
 				"Raise its maximum capacity for the upgrade."))
 		}
 	}
 }
 
-func (d *draft) checkStorage() {
+func (d *Draft) checkStorage() {
 	for _, m := range d.Database.Members {
 		if free, read := d.FreeGiB[m.ARN]; read && free < lowFreeShare*float64(m.Traits.StorageGiB) {
-			d.findings.Add(api.Warn(api.LowStorage, m.ID,
+			d.Findings.Add(api.Warn(api.LowStorage, m.ID,
 				fmt.Sprintf("%s has %.1f GiB free of %d. An upgrade that runs out of storage rolls back, hours into the outage.", m.ID, free, m.Traits.StorageGiB),
 				"Give it more storage first."))
 		}
 	}
 }
 
-func (d *draft) checkMaintenance() {
+func (d *Draft) checkMaintenance() {
 	for _, action := range d.Maintenance {
 		summary := fmt.Sprintf("RDS has maintenance pending for %s: %s", action.Resource, action.Action)
 		if action.Description != "" {
@@ -111,25 +111,25 @@ func (d *draft) checkMaintenance() {
 		if !action.Due.IsZero() {
 			summary += ", due " + action.Due.UTC().Format(time.DateOnly)
 		}
-		d.findings.Add(api.Warn(api.PendingMaintenance, action.Resource, summary+".",
+		d.Findings.Add(api.Warn(api.PendingMaintenance, action.Resource, summary+".",
 			"Apply it first: pending maintenance has made upgrades roll back, and an immediate change can set it off.", action.Action))
 	}
 }
 
-func (d *draft) checkBackups() {
+func (d *Draft) checkBackups() {
 	if primary := d.Database.Primary(); !version.IsAurora(d.Database.Engine) && primary.Traits.BackupDays == 0 {
 		summary := "Automated backups are off, so RDS takes no snapshot of its own around the upgrade"
 		if !d.Request.WantsSnapshot() {
 			summary += ", and the request asks for none: there would be no way back"
 		}
-		d.findings.Add(api.Warn(api.BackupsOff, primary.ID, summary+".", "Set a backup retention period above 0."))
+		d.Findings.Add(api.Warn(api.BackupsOff, primary.ID, summary+".", "Set a backup retention period above 0."))
 	}
 }
 
-func (d *draft) checkSupport() {
+func (d *Draft) checkSupport() {
 	db := d.Database
 	if release, listed := d.Catalogues[db.Primary().Region][d.From]; listed && !release.Available {
-		d.findings.Add(api.Note(api.SourceDeprecated, db.ID,
+		d.Findings.Add(api.Note(api.SourceDeprecated, db.ID,
 			fmt.Sprintf("%s is deprecated. It can still be upgraded, but a snapshot of it may be restored only on a later version.", d.From),
 			"Do not count on returning to exactly this version."))
 	}
@@ -140,7 +140,7 @@ func (d *draft) checkSupport() {
 	if d.SupportEnds.Before(d.Now) {
 		verb = "ended"
 	}
-	d.findings.Add(api.Warn(api.EndOfSupport, db.ID,
+	d.Findings.Add(api.Warn(api.EndOfSupport, db.ID,
 		fmt.Sprintf("Standard support for %s %s %s on %s.", db.Engine, version.Major(db.Engine, d.To), verb, d.SupportEnds.UTC().Format(time.DateOnly)),
 		"Aim for a later major: after that date RDS charges for Extended Support, or upgrades the database itself."))
 }

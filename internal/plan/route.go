@@ -18,7 +18,7 @@ func Route(f Facts) (Plan, api.Findings) {
 	var positions []version.Position
 	var pending []string
 	for _, m := range db.Members {
-		if !stranded(db, m) {
+		if !Stranded(db, m) {
 			positions = append(positions, version.Position{Version: m.Lowest(), Catalogue: f.Catalogues[m.Region]})
 			pending = append(pending, m.PendingVersion)
 		}
@@ -59,10 +59,10 @@ func features(f Facts) []version.Feature {
 	}
 	for _, m := range f.Database.Members {
 		used = append(used, m.Traits.Features...)
-		if f.isOn(m, "rds.babelfish_status") {
+		if f.IsOn(m, "rds.babelfish_status") {
 			used = append(used, version.Babelfish)
 		}
-		if f.isOn(m, "aurora_parallel_query") {
+		if f.IsOn(m, "aurora_parallel_query") {
 			used = append(used, version.ParallelQuery)
 		}
 	}
@@ -70,8 +70,9 @@ func features(f Facts) []version.Feature {
 	return slices.Compact(used)
 }
 
-func (f Facts) isOn(m database.Member, parameter string) bool {
-	value, _, _ := f.value(m, parameter)
+// IsOn reports whether the user has switched a parameter on for the member.
+func (f Facts) IsOn(m database.Member, parameter string) bool {
+	value, _, _ := f.Value(m, parameter)
 	return slices.Contains([]string{"1", "on", "true"}, strings.ToLower(value))
 }
 

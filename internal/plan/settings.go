@@ -111,7 +111,7 @@ func admits(choice, item string) bool {
 
 // checkRunningOptions blocks an option that the target lacks even where it would not be carried:
 // the precheck looks at the running instance, so swapping the group in the same call is too late.
-func (d *draft) checkRunningOptions(h *holding, rules FamilyRules, hop Hop) {
+func (d *Draft) checkRunningOptions(h *holding, rules FamilyRules, hop Hop) {
 	if !version.IsMySQL(d.Database.Engine) {
 		return
 	}
@@ -119,17 +119,17 @@ func (d *draft) checkRunningOptions(h *holding, rules FamilyRules, hop Hop) {
 		if _, offered := rules[option.Name]; offered {
 			return false
 		}
-		d.findings.Add(api.Block(api.OptionUnsupported, h.origin.Name,
+		d.Findings.Add(api.Block(api.OptionUnsupported, h.origin.Name,
 			fmt.Sprintf("%s has the option %s, which %s lacks. RDS's precheck can fail while it is installed, whatever group comes with the upgrade.", h.origin.Name, option.Name, hop.Family),
 			fmt.Sprintf("Remove it first: aws rds remove-option-from-option-group --region %s --option-group-name %s --options %s --apply-immediately",
-				h.origin.Region, shellWord(h.origin.Name), shellWord(option.Name)),
+				h.origin.Region, ShellWord(h.origin.Name), ShellWord(option.Name)),
 			option.Name))
 		return true
 	})
 }
 
 // checkDefaults warns of parameters that the user has left to RDS and that change with the family.
-func (d *draft) checkDefaults(h *holding, from, to Family) {
+func (d *Draft) checkDefaults(h *holding, from, to Family) {
 	isSet := func(name string) bool {
 		return slices.ContainsFunc(h.settings, func(s Setting) bool { return s.Name == name })
 	}
@@ -152,7 +152,7 @@ func (d *draft) checkDefaults(h *holding, from, to Family) {
 	if slices.Contains(names, "rds.force_ssl") {
 		fix = "With rds.force_ssl on, clients that connect without TLS are turned away. " + fix
 	}
-	d.findings.Add(api.Warn(api.DefaultChanged, d.Database.ID,
+	d.Findings.Add(api.Warn(api.DefaultChanged, d.Database.ID,
 		fmt.Sprintf("Defaults that you have not overridden change in %s: %s.", to.Name, strings.Join(changes, "; ")), fix, names...))
 }
 

@@ -25,7 +25,7 @@ const abandonedFor = time.Hour
 
 // SnapshotName is the same on every attempt of one run, so that a repeated call takes no second snapshot.
 func SnapshotName(primary database.Ref, target string, executionID string) string {
-	return snapshotStem(primary, target) + digest(6, executionID)
+	return snapshotStem(primary, target) + Digest(6, executionID)
 }
 
 // snapshotStem keeps the whole name within the 63 characters of a cluster snapshot's.
@@ -34,7 +34,7 @@ func snapshotStem(primary database.Ref, target string) string {
 	if !found {
 		short = target
 	}
-	return Prefix + slug(primary.ID, 23) + "-before-" + slug(short, 12) + "-" + digest(6, primary.ARN, target)
+	return Prefix + Slug(primary.ID, 23) + "-before-" + Slug(short, 12) + "-" + Digest(6, primary.ARN, target)
 }
 
 // ExistingSnapshot returns the snapshot that covers this upgrade already: this run's own, or that

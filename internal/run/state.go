@@ -1,98 +1,51 @@
-// Package run holds the state of a run.
+// Package run holds the state of one execution, and decides what that state means: how long to wait,
+// whether an outage may begin, and how the run has ended. It calls nothing outside the process.
+// A method that answers a question never changes the state.
 package run
 
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
-	"github.com/stepup-rds/stepup/internal/database"
-	"github.com/stepup-rds/stepup/internal/plan"
 )
 
-// A Stage is where a handler sends the run next. The definition's Choice states route on it.
-type Stage string
-
-// The stages.
-const (
-	ToValidate  Stage = "validate"
-	ToPrepare   Stage = "prepare"
-	ToInspect   Stage = "inspect"
-	ToAnalyze   Stage = "analyze"
-	ToRehearse  Stage = "rehearse"
-	ToBlueGreen Stage = "blue-green"
-	ToApproval  Stage = "approval"
-	ToSecondary Stage = "secondary"
-	ToPrimary   Stage = "primary"
-	ToPoll      Stage = "poll"
-	ToWait      Stage = "wait" // and then the same handler again
-	ToLogs      Stage = "logs"
-	ToSettings  Stage = "settings"
-	ToReport    Stage = "report"
-)
-
-// State is the one document that every handler takes and returns.
-// The definition reads next, waitSeconds and tidy, so none of them may be omitted.
+// State is the one document that every handler takes and returns. encode.go has its form as JSON.
 type State struct {
-	SchemaVersion int       `json:"schemaVersion"`
-	Execution     Execution `json:"execution"`
+	Execution Execution `json:"-"`
 	// Input is the execution's input, until it has been read into Request.
-	Input   json.RawMessage `json:"input,omitempty"`
-	Request api.Request     `json:"request,omitzero"`
+	Input json.RawMessage `json:"-"`
+	// Request is as it was given, and is never modified.
+	Request   api.Request `json:"request,omitzero"`
+	StartedAt time.Time   `json:"startedAt,omitzero"`
 
-	Next        Stage `json:"next"`
-	WaitSeconds int   `json:"waitSeconds"`
-	// Tidy is the stage that every ending must pass through, while there is a stand-in to see to.
-	Tidy Stage `json:"tidy"`
-	// Waiting says, for people, what the run is waiting for besides an upgrade.
-	Waiting      string    `json:"waiting,omitempty"`
-	WaitingSince time.Time `json:"waitingSince,omitzero"`
+	Phase Phase `json:"-"`
+	Pace  Pace  `json:"pace,omitzero"`
+	// Cleanup is the stage that every ending must pass through, while there is a copy or a green to clean up.
+	Cleanup Stage `json:"-"`
+	// Crash is set when a handler has failed for good, or the execution was stopped from outside.
+	Crash *Crash `json:"-"`
 
-	StartedAt time.Time `json:"startedAt,omitzero"`
-	// ChangedAt is when RDS first accepted a change to a member, or was found at work on the upgrade.
-	ChangedAt time.Time `json:"changedAt,omitzero"`
+	Production Job `json:"production,omitzero"`
+	// Trial is the rehearsal's copy or green, while the workflow is upgrading that.
+	Trial *Job  `json:"trial,omitempty"`
+	Gates Gates `json:"gates,omitzero"`
 
-	// PausedAt is when the run came to a closed gate, and Paused how long it has stood at earlier ones
-	// since its first change. That time does not count towards the deadline.
-	PausedAt time.Time     `json:"pausedAt,omitzero"`
-	Paused   time.Duration `json:"paused,omitempty"`
-	// OpensAt is when the window that the run is waiting for opens.
-	OpensAt time.Time `json:"opensAt,omitzero"`
-	// Answer is set by the definition: the output of the approval's token, or why there is none.
-	Answer   json.RawMessage `json:"answer,omitempty"`
-	Approval *api.Decision   `json:"approval,omitempty"`
-	Alarms   []api.Alarm     `json:"alarms,omitempty"`
-
-	// Began is the shape of the database when it was planned: members, roles and sources.
-	Began    string            `json:"began,omitempty"`
-	Database database.Database `json:"database,omitzero"`
-	ReadAt   time.Time         `json:"readAt,omitzero"`
-	Plan     plan.Plan         `json:"plan,omitzero"`
-	// Hop is the hop in hand, counted from 1; 0 while settings owed from an earlier run are restored.
-	Hop int `json:"hop,omitempty"`
-	// Prepared is set once that hop's snapshot and groups are ready.
-	Prepared bool `json:"prepared,omitempty"`
-	// Completed is set once the last hop has ended with every step done.
-	Completed bool `json:"completed,omitempty"`
-	// Claimed is the number of the last Claim that this state knows of.
-	Claimed int `json:"claimed,omitempty"`
-	// Acted holds when each group was attached and each node rebooted, so that neither is done twice.
-	Acted map[string]time.Time `json:"acted,omitempty"`
-
-	Analysis  Analysis       `json:"analysis,omitzero"`
-	Aside     *Aside         `json:"aside,omitempty"`
 	Rehearsal *api.Rehearsal `json:"rehearsal,omitempty"`
 	Green     *Green         `json:"green,omitempty"`
+	Analysis  Analysis       `json:"analysis,omitzero"`
+	Snapshot  Snapshot       `json:"snapshot,omitzero"`
+	Created   []api.Created  `json:"created,omitempty"`
+	// Claimed is the number of the last Claim that this state knows of.
+	Claimed int `json:"claimed,omitempty"`
+}
 
-	Created []api.Created `json:"created,omitempty"`
-	// Snapshot is the ARN of the snapshot that Restore leads back to.
-	Snapshot        string       `json:"snapshot,omitempty"`
-	SnapshotVersion string       `json:"snapshotVersion,omitempty"`
-	Restore         *api.Restore `json:"restore,omitempty"`
-	Findings        api.Findings `json:"findings,omitempty"`
-	// Crash is set by the definition when a handler has failed for good.
-	Crash *Crash `json:"crash,omitempty"`
+// Execution identifies the run.
+type Execution struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
 }
 
 // A Claim is stored before each upgrade call. No such call has an idempotency token, and RDS may
@@ -105,6 +58,13 @@ type Claim struct {
 	At     time.Time `json:"at"`
 }
 
+// Snapshot is the one that the run's Restore leads back to.
+type Snapshot struct {
+	ARN     string       `json:"arn"`
+	Version string       `json:"version"`
+	Restore *api.Restore `json:"restore"`
+}
+
 // Analysis is how far ANALYZE has come after the upgrade.
 type Analysis struct {
 	Cursor  json.RawMessage `json:"cursor,omitempty"`
@@ -112,65 +72,56 @@ type Analysis struct {
 	Trouble string          `json:"trouble,omitempty"`
 }
 
-// Execution identifies the run.
-type Execution struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
+// Green is a run's blue/green deployment.
+type Green struct {
+	Deployment string `json:"deployment,omitempty"`
+	// Finished is set once green is on the target version with its groups in effect.
+	Finished bool `json:"finished,omitempty"`
+	// Steady counts the readings in a row in which green was idle and caught up.
+	Steady      int `json:"steady,omitempty"`
+	Switchovers int `json:"switchovers,omitempty"`
+	// RefusedSince is when RDS began to turn the switchover away.
+	RefusedSince time.Time `json:"refusedSince,omitzero"`
+	// UpgradingFrom and UpgradingUntil bound green's upgrade inside the deployment's creation.
+	UpgradingFrom  time.Time `json:"upgradingFrom,omitzero"`
+	UpgradingUntil time.Time `json:"upgradingUntil,omitzero"`
+	// Hops are those that green took afterwards.
+	Hops []api.Timing `json:"hops,omitempty"`
+	// AbandonedAt is when the run began to remove green.
+	AbandonedAt time.Time `json:"abandonedAt,omitzero"`
+	// Unremovable is RDS's answer to that, if it came to nothing.
+	Unremovable string `json:"unremovable,omitempty"`
 }
 
-// A Crash is what a Catch records.
-type Crash struct {
-	Error string `json:"Error"`
-	Cause string `json:"Cause"`
+// Begin starts the run on its request.
+func (s *State) Begin(request api.Request) {
+	s.Request, s.Input = request, nil
+	s.Production = newJob(request, s.StartedAt)
 }
 
-// Aborted is the Error of a Crash that stands for an execution stopped from outside.
-const Aborted = "Aborted"
+// Job returns the job that the workflow is on: the trial while there is one, and otherwise production.
+func (s *State) Job() *Job { return cmp.Or(s.Trial, &s.Production) }
 
-// CrashOf stands for the way in which Step Functions says that an execution closed.
-func CrashOf(status, name, cause string) *Crash {
-	if status == "ABORTED" {
-		return &Crash{Error: Aborted}
+// MayReplan reports whether nothing has been built on the plan yet, so that a new one can replace it.
+func (s *State) MayReplan() bool {
+	return !s.Production.Changed() && s.Production.Hop <= 1 && s.Cleanup == ""
+}
+
+// NoteCreated lists something that the run has made. Making it can keep the database busy for a
+// little while, and that is waited for even if the request allows no wait for other people's work.
+func (s *State) NoteCreated(created api.Created) {
+	if !slices.Contains(s.Created, created) {
+		s.Created = append(s.Created, created)
 	}
-	return &Crash{Error: cmp.Or(name, status), Cause: cause}
+	s.Production.Patience = max(s.Production.Patience, StartLag)
 }
 
-// CurrentHop returns the hop in hand.
-func (s *State) CurrentHop() plan.Hop { return s.Plan.Hops[s.Hop-1] }
-
-// Attachments returns the groups that must be in place when the hop in hand ends.
-func (s *State) Attachments() []database.Attachment {
-	if s.Hop == 0 {
-		return s.Plan.Owed
-	}
-	return s.CurrentHop().Groups
+// ForgetCreated takes something off the list, once it has been removed.
+func (s *State) ForgetCreated(name string) {
+	s.Created = slices.DeleteFunc(s.Created, func(c api.Created) bool { return c.Name == name })
 }
 
-// Steps returns the current hop's steps of one action, for updating in place.
-func (s *State) Steps(action api.Action) []*api.Step {
-	var steps []*api.Step
-	for i := range s.Plan.Steps {
-		if step := &s.Plan.Steps[i]; step.Hop == s.Hop && step.Action == action {
-			steps = append(steps, step)
-		}
-	}
-	return steps
-}
-
-// Member returns a step's member as last read. One that has vanished is neither ready nor upgraded.
-func (s *State) Member(step *api.Step) database.Member {
-	if m, ok := s.Database.Member(step.Member.ARN); ok {
-		return m
-	}
-	return database.Member{Node: database.Node{Ref: step.Member, Version: step.From, Status: "deleting"}}
-}
-
-// Changed reports whether RDS has accepted a change to any member.
-func (s *State) Changed() bool { return !s.ChangedAt.IsZero() }
-
-// MarkChanged notes the time of the first change.
-func (s *State) MarkChanged(now time.Time) {
-	if !s.Changed() {
-		s.ChangedAt, s.Paused = now, 0
-	}
+// Tags returns the tags of everything that the run creates.
+func (s *State) Tags() map[string]string {
+	return map[string]string{"stepup:database": s.Production.Database.ARN, "stepup:target": s.Production.Plan.To}
 }

@@ -46,7 +46,7 @@ func (a account) accepted(action string) []simulator.Call {
 }
 
 // switched checks that one green has become production, and that old blue is there, untouched, with its commands.
-func switched(t *testing.T, r run) {
+func switched(t *testing.T, r execution) {
 	t.Helper()
 	equal(t, len(r.accepted("CreateBlueGreenDeployment")), 1)
 	equal(t, r.RDS.Deletions(), nil)
@@ -61,14 +61,14 @@ func switched(t *testing.T, r run) {
 	r.wantFree()
 }
 
-func switchedAnd(then func(*testing.T, run)) func(*testing.T, run) {
-	return func(t *testing.T, r run) {
+func switchedAnd(then func(*testing.T, execution)) func(*testing.T, execution) {
+	return func(t *testing.T, r execution) {
 		switched(t, r)
 		then(t, r)
 	}
 }
 
-func greenRemoved(t *testing.T, r run) {
+func greenRemoved(t *testing.T, r execution) {
 	t.Helper()
 	r.wantNoStandIn()
 	equal(t, r.RDS.Deployments(), nil)
@@ -76,7 +76,7 @@ func greenRemoved(t *testing.T, r run) {
 	equal(t, where(r.membersInTruth(), func(db simulator.DatabaseState) bool { return db.Version != r.FromVersion }), nil)
 }
 
-func greenKept(t *testing.T, r run) {
+func greenKept(t *testing.T, r execution) {
 	t.Helper()
 	wantFindings(t, r.Findings, "warning green-kept billed "+r.RDS.Deployments()[0].ID)
 	equal(t, r.RDS.Deletions(), nil)
@@ -86,7 +86,7 @@ func TestBlueGreen(t *testing.T) {
 	tell(t, map[string]story{
 		"a cluster with its settings": {
 			account: blueAurora + "behaviour: {rebootAfterMajor: true, newGroupDelay: 4m}", request: greenMajor, findings: list("warning blue-must-rest DDL"),
-			then: switchedAnd(func(t *testing.T, r run) {
+			then: switchedAnd(func(t *testing.T, r execution) {
 				r.wantSettings("app", "rds.logical_replication", "1")
 				r.wantSettings("app-1", "work_mem", "4096")
 				r.wantSettings("app-2", "work_mem", "65536")
@@ -95,7 +95,7 @@ func TestBlueGreen(t *testing.T) {
 		},
 		"a global database": {
 			account: blueGlobal + "behaviour: {newGroupDelay: 4m}", request: to("16.8", major, blueGreen, "snapshot: false"),
-			then: switchedAnd(func(_ *testing.T, r run) {
+			then: switchedAnd(func(_ *testing.T, r execution) {
 				r.wantSettings("eu", "rds.logical_replication", "1")
 				r.wantSettings("eu-1", "work_mem", "65536")
 			}),
@@ -103,7 +103,7 @@ func TestBlueGreen(t *testing.T) {
 		"a global minor": {account: blueGlobal, request: to("15.12", blueGreen), then: switched},
 		"PostgreSQL with a replica": {
 			account: bluePostgres + "behaviour: {greenReplicasGetDefaults: true, replicasByARN: true}", request: greenMajor,
-			then: switchedAnd(func(_ *testing.T, r run) { r.wantSettings("read", "work_mem", "65536") }),
+			then: switchedAnd(func(_ *testing.T, r execution) { r.wantSettings("read", "work_mem", "65536") }),
 		},
 		"a PostgreSQL minor needs no logical replication": {account: postgres, request: to("15.12", blueGreen), then: switched},
 		"Aurora MySQL": {
@@ -114,14 +114,14 @@ clusterParameterGroups: [{name: binlog, parameters: {binlog_format: ROW}}]`,
 		"several hops": {
 			account: "instances: [{id: app, engine: mysql, version: '5.7.44', parameterGroup: own, replicas: [{id: read}]}]\n" +
 				"parameterGroups: [{name: own, parameters: {max_connections: '500'}}]",
-			request: to("8.4.7", major, blueGreen), then: switchedAnd(func(t *testing.T, r run) {
+			request: to("8.4.7", major, blueGreen), then: switchedAnd(func(t *testing.T, r execution) {
 				r.wantSettings("app", "max_connections", "500")
 				equal(t, r.truth("read").ParameterGroup, "default.mysql8.4")
 			}),
 		},
 		"a custom option group": {
 			account: mysql("optionGroup: audit") + "optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN}]}]", request: to("8.4.7", major, blueGreen),
-			then: switchedAnd(func(t *testing.T, r run) {
+			then: switchedAnd(func(t *testing.T, r execution) {
 				equal(t, r.callsOf("CreateBlueGreenDeployment")[0].Params.Has("TargetEngineVersion"), false)
 				equal(t, r.group("us-east-1", r.truth("app").OptionGroup).Options[0].Name, "MARIADB_AUDIT_PLUGIN")
 			}),
@@ -136,7 +136,7 @@ clusterParameterGroups: [{name: binlog, parameters: {binlog_format: ROW}}]`,
 		},
 		"green is far behind": {
 			account: blueMySQL + "timing: {catchUp: 2h}", request: greenMinor,
-			then: switchedAnd(func(t *testing.T, r run) { equal(t, len(r.callsOf("SwitchoverBlueGreenDeployment")), 1) }),
+			then: switchedAnd(func(t *testing.T, r execution) { equal(t, len(r.callsOf("SwitchoverBlueGreenDeployment")), 1) }),
 		},
 		"green is unlisted and its lag unknown": {
 			account: blueMySQL + "behaviour: {greenUnlisted: true, lagUnpublished: true, greenKeepsTags: true}\n" +
@@ -145,7 +145,7 @@ clusterParameterGroups: [{name: binlog, parameters: {binlog_format: ROW}}]`,
 		},
 		"after a rehearsal": {
 			account: blueAurora, request: to("16.8", major, blueGreen, rehearseFirst),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				equal(t, r.truth("app").Promoted, true)
 				r.wantNoStandIn()
 			},
@@ -153,7 +153,7 @@ clusterParameterGroups: [{name: binlog, parameters: {binlog_format: ROW}}]`,
 		"someone else's -old1 is not ours to name": {
 			account: "instances: [{id: app, engine: mysql, version: '8.0.40'}, {id: app-old1, engine: mysql, version: '8.0.40'}]", request: greenMinor,
 			findings: list("warning old-blue-kept app-old2"),
-			then:     func(t *testing.T, r run) { equal(t, strings.Contains(listing(r.Findings), "app-old1"), false) },
+			then:     func(t *testing.T, r execution) { equal(t, strings.Contains(listing(r.Findings), "app-old1"), false) },
 		},
 	})
 }
@@ -208,14 +208,14 @@ func TestBlueGreenEndings(t *testing.T) {
 		"one timeout, called failed": {account: timeouts("1", "failed-retryable"), request: greenMinor, then: switched},
 		"a timeout that is final": {
 			account: timeouts("1", "failed"), request: greenMinor, outcome: api.Failed, findings: list("blocker switchover-failed"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				lasting(0, 2*time.Hour)(t, r)
 				greenRemoved(t, r)
 			},
 		},
 		"three timeouts": {
 			account: timeouts("3", "available"), request: greenMinor, outcome: api.Failed, findings: list("blocker switchover-failed"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				greenKept(t, r)
 				equal(t, len(r.callsOf("SwitchoverBlueGreenDeployment")), 3)
 				switched(t, r.run(greenMinor).want(api.Upgraded))
@@ -224,7 +224,7 @@ func TestBlueGreenEndings(t *testing.T) {
 		"a switchover that is never accepted": {
 			account: blueMySQL + "faults: {calls: [{kind: refuse, action: SwitchoverBlueGreenDeployment, code: InvalidBlueGreenDeploymentStateFault}]}",
 			request: greenMinor, outcome: api.Refused, findings: list("blocker switchover-failed"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				lasting(0, 3*time.Hour)(t, r)
 				greenKept(t, r)
 			},
@@ -236,7 +236,7 @@ func TestOnlyTheSwitchoverIsGated(t *testing.T) {
 	tell(t, map[string]story{
 		"a window": {
 			account: blueMySQL, request: to("8.0.44", blueGreen, "window: 15:00-16:00 UTC"),
-			then: switchedAnd(func(t *testing.T, r run) {
+			then: switchedAnd(func(t *testing.T, r execution) {
 				equal(t, r.callsOf("CreateBlueGreenDeployment")[0].Time.Hour(), 9)
 				equal(t, r.callsOf("SwitchoverBlueGreenDeployment")[0].Time.Hour(), 15)
 			}),
@@ -265,9 +265,9 @@ func TestApprovalOfTheSwitchover(t *testing.T) {
 }
 
 // onceGreenIs returns a hook for runUntil that acts when the deployment first has a status.
-func (a account) onceGreenIs(status string, act func()) func(run) bool {
+func (a account) onceGreenIs(status string, act func()) func(execution) bool {
 	done := false
-	return func(run) bool {
+	return func(execution) bool {
 		if all := a.RDS.Deployments(); !done && len(all) > 0 && all[0].Status == status {
 			done = true
 			act()
@@ -276,8 +276,8 @@ func (a account) onceGreenIs(status string, act func()) func(run) bool {
 	}
 }
 
-func (a account) untilGreenIs(status string) func(run) bool {
-	return func(run) bool { return len(a.RDS.Deployments()) > 0 && a.RDS.Deployments()[0].Status == status }
+func (a account) untilGreenIs(status string) func(execution) bool {
+	return func(execution) bool { return len(a.RDS.Deployments()) > 0 && a.RDS.Deployments()[0].Status == status }
 }
 
 func TestCancelRemovesGreenUntilTheSwitchover(t *testing.T) {

@@ -21,8 +21,8 @@ const (
 )
 
 // beginning checks when each upgrade was asked for: within five minutes of a time in 2026, in UTC.
-func beginning(times ...string) func(*testing.T, run) {
-	return func(t *testing.T, r run) {
+func beginning(times ...string) func(*testing.T, execution) {
+	return func(t *testing.T, r execution) {
 		upgrades := r.RDS.Upgrades()
 		if len(upgrades) != len(times) {
 			t.Fatalf("RDS made %d upgrades, want %d", len(upgrades), len(times))
@@ -204,7 +204,7 @@ func TestApproval(t *testing.T) {
 func TestAlarms(t *testing.T) {
 	const watch, quiet = "alarms: [Errors]", "alarms: [{name: Errors}]\n"
 	tell(t, map[string]story{
-		"OK": {account: postgres + quiet, request: to("15.12", watch), sent: minorSent, then: func(t *testing.T, r run) {
+		"OK": {account: postgres + quiet, request: to("15.12", watch), sent: minorSent, then: func(t *testing.T, r execution) {
 			equal(t, r.Alarms, []api.Alarm{{Name: "Errors", State: "OK", AfterHop: 1}})
 		}},
 		"each that is not OK": {
@@ -227,7 +227,7 @@ func TestAlarms(t *testing.T) {
 		"cleared before the window": {
 			account: postgres + "alarms: [{name: Errors, state: ALARM}]\nhappenings: [{after: 1h, alarm: Errors, state: OK}]",
 			request: to("15.12", watch, "window: 12:00-13:00 UTC"), sent: minorSent,
-			then: func(t *testing.T, r run) { equal(t, r.Findings.Has(api.AlarmNotOK), false) },
+			then: func(t *testing.T, r execution) { equal(t, r.Findings.Has(api.AlarmNotOK), false) },
 		},
 		"raised in the middle of a hop": {
 			account: global + quiet + "happenings: [{onCall: ModifyDBCluster, alarm: Errors}]", request: to("15.12", watch),
@@ -243,8 +243,8 @@ func TestAlarmStopsTheNextHop(t *testing.T) {
 }
 
 // once returns a hook for runUntil that acts on first entering a state, and lets the run go on.
-func once(state string, act func()) func(run) bool {
-	return func(r run) bool {
+func once(state string, act func()) func(execution) bool {
+	return func(r execution) bool {
 		if slices.Index(r.states, state) == len(r.states)-1 {
 			act()
 		}

@@ -73,8 +73,8 @@ const (
 	dryRun = "dryRun: true"
 )
 
-// A run is one execution that has ended.
-type run struct {
+// An execution is one that has ended.
+type execution struct {
 	account
 	api.Result
 	ending local.Ending
@@ -83,17 +83,17 @@ type run struct {
 	calls []simulator.Call
 }
 
-func (a account) run(request []byte) run {
+func (a account) run(request []byte) execution {
 	a.t.Helper()
-	return a.runUntil(request, func(run) bool { return false })
+	return a.runUntil(request, func(execution) bool { return false })
 }
 
 // runUntil aborts the execution on entering the first state at which stop holds.
-func (a account) runUntil(request []byte, stop func(soFar run) bool) run {
+func (a account) runUntil(request []byte, stop func(soFar execution) bool) execution {
 	a.t.Helper()
 	ctx, abort := context.WithCancel(a.t.Context())
 	defer abort()
-	r, before := run{account: a}, len(a.RDS.Calls())
+	r, before := execution{account: a}, len(a.RDS.Calls())
 	a.Observe = func(entered asl.Transition) {
 		if r.states = append(r.states, entered.State); stop(r) {
 			abort()
@@ -109,8 +109,8 @@ func (a account) runUntil(request []byte, stop func(soFar run) bool) run {
 }
 
 // entering stops a run at the first visit to a state.
-func entering(state string) func(run) bool {
-	return func(r run) bool { return slices.Contains(r.states, state) }
+func entering(state string) func(execution) bool {
+	return func(r execution) bool { return slices.Contains(r.states, state) }
 }
 
 func (a account) wait(d time.Duration) {
@@ -120,7 +120,7 @@ func (a account) wait(d time.Duration) {
 }
 
 // want checks the outcome, and findings given as "SEVERITY CODE" and any words that they must hold.
-func (r run) want(outcome api.Outcome, findings ...string) run {
+func (r execution) want(outcome api.Outcome, findings ...string) execution {
 	r.t.Helper()
 	if r.Outcome != outcome {
 		r.t.Fatalf("the outcome is %s, want %s\n%s", r.Outcome, outcome, listing(r.Findings))
@@ -153,7 +153,7 @@ func listing(findings api.Findings) string {
 
 // wantStates checks the Task states visited. A state is listed once however often it is
 // entered in a row, and states that the list of stages does not know are passed over.
-func (r run) wantStates(want ...string) {
+func (r execution) wantStates(want ...string) {
 	r.t.Helper()
 	stages := []string{
 		"ValidateTargetVersion", "Prepare", "UpgradeSecondary", "UpgradePrimary", "PollStatus",
@@ -170,7 +170,7 @@ type story struct {
 	findings []string
 	// sent is every upgrade call that RDS must receive, as run.sent spells them.
 	sent []string
-	then func(t *testing.T, r run)
+	then func(t *testing.T, r execution)
 }
 
 func tell(t *testing.T, stories map[string]story) {

@@ -16,12 +16,12 @@ import (
 const events = "../../events"
 
 // replay runs a sample request against the built-in scenario of the same name.
-func replay(t *testing.T, name string) run {
+func replay(t *testing.T, name string) execution {
 	t.Parallel()
 	return account{must(local.NewWorld(builtIn(name))), t}.run(must(os.ReadFile(filepath.Join(events, name+".json"))))
 }
 
-func (r run) wantExpected(expect simulator.Expect) {
+func (r execution) wantExpected(expect simulator.Expect) {
 	r.t.Helper()
 	r.want(api.Outcome(expect.Outcome))
 	for _, code := range expect.Findings {

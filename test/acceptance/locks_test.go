@@ -8,9 +8,10 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/local/asl"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 func (a account) wantFree() {
@@ -34,7 +35,7 @@ func TestSecondStartIsRefused(t *testing.T) {
 			t.Parallel()
 			a := open(t, parse(t, global+"timing: {minor: 90m}"))
 			due, tried := a.Clock.Now().Add(tc.after), false
-			first := a.runUntil(to("15.12", tc.gates...), func(r run) bool {
+			first := a.runUntil(to("15.12", tc.gates...), func(r execution) bool {
 				if !tried && r.states[len(r.states)-1] == tc.state && !a.Clock.Now().Before(due) {
 					tried = true
 					second := to("15.13", "database: arn:aws:rds::123456789012:global-cluster:APP", "region: eu-west-1")
@@ -97,7 +98,7 @@ func TestDuplicateDeliveryCausesNoSecondOutage(t *testing.T) {
 }
 
 // stopAt ends the first execution as StopExecution does, with no report, and returns the event that follows.
-func (a account) stopAt(state string, request []byte) steps.Closure {
+func (a account) stopAt(state string, request []byte) run.Closure {
 	report := a.Handlers["Report"]
 	defer func() { a.Handlers["Report"] = report }()
 	a.Handlers["Report"] = func(context.Context, []byte) ([]byte, error) { return []byte("{}"), nil }
@@ -110,7 +111,7 @@ func (a account) stopAt(state string, request []byte) steps.Closure {
 		}
 	}
 	_, _ = a.Execute(ctx, request) // one stopped before its first step gives an error
-	return steps.Closure{ExecutionARN: local.ExecutionID(firstRun), Name: firstRun, Status: "ABORTED", Input: string(request)}
+	return run.Closure{ExecutionARN: local.ExecutionID(firstRun), Name: firstRun, Status: "ABORTED", Input: string(request)}
 }
 
 func TestAbortedExecutionIsReportedOnceAndFreesTheLock(t *testing.T) {
@@ -133,7 +134,7 @@ func TestAbortedExecutionIsReportedOnceAndFreesTheLock(t *testing.T) {
 			event := a.stopAt(tc.state, to("15.12"))
 			event.Status = tc.status
 			for range 2 {
-				equal(t, a.Workflow.ReportAbort(t.Context(), event), nil)
+				equal(t, handlers.ReportAbort(a.Workflow)(t.Context(), event), nil)
 			}
 			equal(t, told.endings, []api.Outcome{tc.outcome})
 			equal(t, must(a.Store.Run(t.Context(), firstRun)).Result.Database, "app")
@@ -151,7 +152,7 @@ func TestExecutionThatReportedIsNotReportedAgain(t *testing.T) {
 	told := a.page(nil)
 	r := a.run(to("16")).want(api.Refused)
 	a.Store.Table = new(store.Memory) // its cause is enough, even if its result was never stored
-	equal(t, a.Workflow.ReportAbort(t.Context(), steps.Closure{Name: firstRun, Status: "FAILED", Cause: r.ending.Cause}), nil)
+	equal(t, handlers.ReportAbort(a.Workflow)(t.Context(), run.Closure{Name: firstRun, Status: "FAILED", Cause: r.ending.Cause}), nil)
 	equal(t, told.endings, []api.Outcome{api.Refused})
 }
 

@@ -23,7 +23,7 @@ func failsWith(name, text string) string {
 	return fmt.Sprintf("faults: {upgrades: [{count: 1, logs: [{name: %q, text: %q}]}]}\n", name, text)
 }
 
-func failWithLog(t *testing.T, name, text string) run {
+func failWithLog(t *testing.T, name, text string) execution {
 	t.Parallel()
 	scenario := parse(t, aurora)
 	scenario.Faults.Upgrades = []simulator.UpgradeFault{{Reason: "Upgrade prechecks failed.", Logs: []simulator.LogFile{{Name: name, Text: text}}}}
@@ -61,7 +61,7 @@ func TestOnlyThisAttemptsRecordCounts(t *testing.T) {
 		"yesterday's log does not explain today's rollback": {
 			account: stale("24h") + "faults: {upgrades: [{}]}", request: to("16.8", major),
 			outcome: api.Failed, findings: list("warning no-upgrade-log"), sent: list("ModifyDBInstance app 16.8"),
-			then: func(t *testing.T, r run) { equal(t, r.Findings.Has("logical-replication-slots"), false) },
+			then: func(t *testing.T, r execution) { equal(t, r.Findings.Has("logical-replication-slots"), false) },
 		},
 		"a log that cannot be read is said to be so": {
 			account: postgres + "faults: {upgrades: [{}], calls: [{kind: access-denied, action: DescribeDBLogFiles}]}", request: to("16.8", major),

@@ -14,20 +14,20 @@ func TestOutcome(t *testing.T) {
 		"a dry run with a blocker":       {account: aurora, request: to("16.8", dryRun), outcome: api.Refused, then: wroteNothing},
 		"upgraded after a snapshot": {
 			account: postgres, request: to("15.12"), sent: list("ModifyDBInstance app 15.12"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				snapshot := r.ownSnapshots()[0]
 				equal(t, list(snapshot.Version, snapshot.Status, snapshot.ID), list("15.10", "available", r.Created[0].Name))
 			},
 		},
 		"upgraded without a snapshot": {
 			account: postgres, request: to("15.12", "snapshot: false"), sent: list("ModifyDBInstance app 15.12"),
-			then: func(t *testing.T, r run) { equal(t, r.writes(), list("ModifyDBInstance us-east-1")) },
+			then: func(t *testing.T, r execution) { equal(t, r.writes(), list("ModifyDBInstance us-east-1")) },
 		},
 		"unfinished when a secondary fails, whose sibling is watched to its end": {
 			account: global + "faults: {upgrades: [{database: eu, reason: 'Upgrade prechecks failed.'}]}", request: to("15.12"),
 			outcome: api.Unfinished, findings: list("warning failover-unavailable"),
 			sent: list("ModifyDBCluster eu 15.12", "ModifyDBCluster west 15.12"),
-			then: func(t *testing.T, r run) { equal(t, r.truth("west-1").Version, "15.12") },
+			then: func(t *testing.T, r execution) { equal(t, r.truth("west-1").Version, "15.12") },
 		},
 		"unfinished when the primary is refused after its replica": {
 			account: instance("replicas: [{id: copy}]") + "faults: {calls: [{kind: refuse, action: ModifyDBInstance, resource: app}]}", request: to("15.12"),
@@ -37,7 +37,7 @@ func TestOutcome(t *testing.T) {
 		"unfinished when a later hop fails": {
 			account: "instances: [{id: app, engine: mysql, version: '5.7.44'}]\nfaults: {upgrades: [{target: '8.4.7'}]}", request: to("8.4.7", major),
 			outcome: api.Unfinished, sent: list("ModifyDBInstance app 8.0.46", "ModifyDBInstance app 8.4.7"),
-			then: func(t *testing.T, r run) { contains(t, r.Summary, "app is on 8.0.46") },
+			then: func(t *testing.T, r execution) { contains(t, r.Summary, "app is on 8.0.46") },
 		},
 		"unfinished when a failure leaves the database broken": {
 			account: postgres + "faults: {upgrades: [{status: incompatible-parameters}]}", request: to("15.12"),
@@ -54,7 +54,7 @@ func TestOutcome(t *testing.T) {
 		"refused by RDS, listing what was created": {
 			account: tunedAurora + "faults: {calls: [{kind: refuse, action: ModifyDBCluster}]}", request: to("16.8", major),
 			outcome: api.Refused, findings: list("blocker rds-refused"), sent: list("ModifyDBCluster app 16.8 InvalidParameterCombination"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				equal(t, len(r.Created), 4)
 				for _, created := range r.Created {
 					contains(t, created.Remove, "aws rds delete-", created.Name)

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/simulator"
 )
 
@@ -31,7 +32,7 @@ func TestAPlanMakesNoCallTwice(t *testing.T) {
 	for name, scenario := range all {
 		t.Run(name, func(t *testing.T) {
 			a := open(t, scenario)
-			must(a.Workflow.Plan(t.Context(), must(api.ParseRequest(scenario.Request))))
+			must(handlers.Plan(t.Context(), a.Workflow, must(api.ParseRequest(scenario.Request))))
 			made := map[string]bool{}
 			for _, c := range a.RDS.Calls() {
 				call := c.Region + " " + c.Params.Encode()

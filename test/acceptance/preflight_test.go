@@ -62,7 +62,7 @@ quotas: {ManualClusterSnapshots: {used: 100}}`,
 func TestPreflight(t *testing.T) {
 	tell(t, map[string]story{
 		"a sound database has only the note that nobody looked inside": {
-			account: postgres, request: to("16.8", major, dryRun), outcome: api.Planned, then: func(t *testing.T, r run) {
+			account: postgres, request: to("16.8", major, dryRun), outcome: api.Planned, then: func(t *testing.T, r execution) {
 				equal(t, len(r.Findings), 1)
 				equal(t, r.Findings[0].Code, api.InsideUnchecked)
 			},

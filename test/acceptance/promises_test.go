@@ -12,7 +12,7 @@ import (
 )
 
 // checkPromises holds every run of every test to what is true of all runs.
-func (r run) checkPromises(aborted bool) {
+func (r execution) checkPromises(aborted bool) {
 	r.t.Helper()
 	r.checkCalls()
 	r.checkDeletions()
@@ -34,7 +34,7 @@ func (r run) checkPromises(aborted bool) {
 	}
 }
 
-func (r run) checkCalls() {
+func (r execution) checkCalls() {
 	r.t.Helper()
 	for _, c := range r.calls {
 		if strings.HasPrefix(c.Action, "Delete") && !r.usedStandIn() || strings.HasPrefix(c.Action, "Remove") || c.ErrorCode == "InvalidAction" {
@@ -51,14 +51,14 @@ func (r run) checkCalls() {
 	}
 }
 
-func (r run) usedStandIn() bool {
+func (r execution) usedStandIn() bool {
 	return slices.ContainsFunc(r.Steps, func(s api.Step) bool {
 		return (s.Action == api.Rehearse || s.Action == api.BuildGreen) && s.Status != api.StepPlanned
 	})
 }
 
 // checkDeletions allows the deletion of stand-ins alone, and no command that would delete production.
-func (r run) checkDeletions() {
+func (r execution) checkDeletions() {
 	r.t.Helper()
 	for _, d := range r.RDS.Deletions() {
 		if d.CreatedBy == "" && d.CopyOf == "" || d.Promoted {
@@ -79,7 +79,7 @@ func (r run) checkDeletions() {
 var deleteCommands = regexp.MustCompile(`delete-(?:db-cluster|db-instance|global-cluster) .*?-identifier (\S+)`)
 
 // checkOutcome holds the outcome against the databases as they really are.
-func (r run) checkOutcome() {
+func (r execution) checkOutcome() {
 	r.t.Helper()
 	switch r.Outcome {
 	case api.Upgraded:
@@ -109,7 +109,7 @@ func (r run) checkOutcome() {
 }
 
 // membersInTruth follows the simulator's links from the database, not the result's list of members.
-func (r run) membersInTruth() []simulator.DatabaseState {
+func (r execution) membersInTruth() []simulator.DatabaseState {
 	all := r.RDS.Databases()
 	members := where(all, func(db simulator.DatabaseState) bool { return db.ARN == r.ARN })
 	for i := 0; i < len(members); i++ {

@@ -11,7 +11,7 @@ import (
 )
 
 // sent lists the calls that carried a version, as "ACTION RESOURCE VERSION" and any error code.
-func (r run) sent() []string {
+func (r execution) sent() []string {
 	var lines []string
 	for _, c := range r.upgradeCalls() {
 		resource := cmp.Or(c.Params.Get("GlobalClusterIdentifier"), c.Params.Get("DBClusterIdentifier"), c.Params.Get("DBInstanceIdentifier"))
@@ -21,7 +21,7 @@ func (r run) sent() []string {
 }
 
 // upgradeCalls leaves out those to a copy or a green.
-func (r run) upgradeCalls() []simulator.Call {
+func (r execution) upgradeCalls() []simulator.Call {
 	return where(r.calls, func(c simulator.Call) bool {
 		params := c.Params.Encode()
 		return c.Write && c.Params.Has("EngineVersion") && !strings.Contains(params, "Identifier=stepup-copy-") && !strings.Contains(params, "-green-")
@@ -29,7 +29,7 @@ func (r run) upgradeCalls() []simulator.Call {
 }
 
 // writes lists every call that changes something, as "ACTION REGION".
-func (r run) writes() []string {
+func (r execution) writes() []string {
 	var lines []string
 	for _, c := range r.calls {
 		if c.Write {
@@ -90,8 +90,8 @@ func (a account) attempt(id string) simulator.Upgrade {
 }
 
 // inOrder checks that each member's upgrade was asked for only after that of the one before had ended.
-func inOrder(ids ...string) func(*testing.T, run) {
-	return func(t *testing.T, r run) {
+func inOrder(ids ...string) func(*testing.T, execution) {
+	return func(t *testing.T, r execution) {
 		for i, id := range ids[1:] {
 			if before, after := r.attempt(ids[i]), r.attempt(id); after.Accepted.Before(before.End) {
 				t.Errorf("%s was sent at %v, before %s ended at %v", id, after.Accepted, ids[i], before.End)
@@ -101,15 +101,15 @@ func inOrder(ids ...string) func(*testing.T, run) {
 }
 
 // lasting checks how long the run took on the virtual clock.
-func lasting(least, most time.Duration) func(*testing.T, run) {
-	return func(t *testing.T, r run) {
+func lasting(least, most time.Duration) func(*testing.T, execution) {
+	return func(t *testing.T, r execution) {
 		if took := r.FinishedAt.Sub(r.StartedAt); took < least || took > most {
 			t.Errorf("the run took %v, want %v to %v", took, least, most)
 		}
 	}
 }
 
-func wroteNothing(t *testing.T, r run) { equal(t, r.writes(), nil) }
+func wroteNothing(t *testing.T, r execution) { equal(t, r.writes(), nil) }
 
 func where[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/rehearsal"
 	"github.com/stepup-rds/stepup/internal/simulator"
 )
 
@@ -40,7 +40,7 @@ func (a account) standIns() []simulator.DatabaseState {
 func (a account) wantNoStandIn() {
 	a.t.Helper()
 	equal(a.t, a.standIns(), nil)
-	equal(a.t, where(a.RDS.Snapshots(), func(s simulator.SnapshotState) bool { return strings.Contains(s.ID, plan.CopyPrefix) }), nil)
+	equal(a.t, where(a.RDS.Snapshots(), func(s simulator.SnapshotState) bool { return strings.Contains(s.ID, api.CopyPrefix) }), nil)
 }
 
 // rehearsed lists the versions that the stand-ins were taken to.
@@ -55,8 +55,8 @@ func (a account) rehearsed() []string {
 }
 
 // tidy checks the copy's route, and that nothing of it is left or listed.
-func tidy(route ...string) func(*testing.T, run) {
-	return func(t *testing.T, r run) {
+func tidy(route ...string) func(*testing.T, execution) {
+	return func(t *testing.T, r execution) {
 		equal(t, r.rehearsed(), route)
 		r.wantNoStandIn()
 		equal(t, where(r.Created, func(c api.Created) bool { return c.Kind == "copy" }), nil)
@@ -64,7 +64,7 @@ func tidy(route ...string) func(*testing.T, run) {
 	}
 }
 
-func (a account) sweep() []string { return must(a.Workflow.Sweep(a.t.Context())) }
+func (a account) sweep() []string { return must(rehearsal.Sweep(a.t.Context(), a.Workflow)) }
 
 func (a account) sdk() *rds.Client {
 	return rds.NewFromConfig(local.SimulatedConfig(simulator.Scenario{}, a.RDS))
@@ -87,21 +87,21 @@ func TestRehearsal(t *testing.T) {
 		"a cluster with its settings": {
 			account: tunedAurora + "behaviour: {newGroupDelay: 4m, rebootAfterMajor: true, clusterOutlivesInstances: true}", request: first,
 			sent: list("ModifyDBCluster app 16.8"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				tidy("16.8")(t, r)
 				r.wantSettings("app-2", "work_mem", "65536")
 			},
 		},
 		"a global database copies its primary": {
 			account: tunedGlobal, request: first, sent: list("ModifyGlobalCluster app 16.8"), findings: list("info rehearsal-limits regions"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				tidy("16.8")(t, r)
 				r.wantGlobalTuned()
 			},
 		},
 		"several hops": {
 			account: twoHops, request: to("8.4.7", major, rehearseOnly), outcome: api.Planned,
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				tidy(r.Route...)(t, r)
 				equal(t, len(r.Rehearsal.Hops), 2)
 			},
@@ -156,7 +156,7 @@ func TestRehearsal(t *testing.T) {
 		},
 		"a copy that cannot be deleted is reported": {
 			account: postgres + "faults: {calls: [{kind: access-denied, action: DeleteDBInstance}]}", request: only, outcome: api.Planned,
-			findings: list("warning copy-kept billed"), then: func(t *testing.T, r run) { equal(t, r.Created[0].Name, r.standIns()[0].ID) },
+			findings: list("warning copy-kept billed"), then: func(t *testing.T, r execution) { equal(t, r.Created[0].Name, r.standIns()[0].ID) },
 		},
 	})
 }
@@ -178,7 +178,7 @@ func TestCopyIsLikeItsSourceAndNeverPublic(t *testing.T) {
 				c := copies[i]
 				source.Access.Public = false
 				equal(t, c.Access, source.Access)
-				equal(t, list(c.Class, c.ParameterGroup, c.Tags[plan.CopyTag], c.Version), list(source.Class, "own", r.ARN, "15.12"))
+				equal(t, list(c.Class, c.ParameterGroup, c.Tags[api.CopyTag], c.Version), list(source.Class, "own", r.ARN, "15.12"))
 				equal(t, c.Clone, c.Kind == simulator.KindCluster)
 			}
 			equal(t, a.sweep(), nil)
@@ -221,7 +221,7 @@ func TestSweepRemovesWhatAnAbortLeft(t *testing.T) {
 	t.Parallel()
 	for _, state := range list("WaitForCopy", "PollStatus", "CheckUpgradeLogs") {
 		a := open(t, parse(t, aurora))
-		r := a.runUntil(to("16.8", major, rehearseFirst), func(r run) bool {
+		r := a.runUntil(to("16.8", major, rehearseFirst), func(r execution) bool {
 			equal(t, a.sweep(), nil) // not from under a live run
 			return entering(state)(r)
 		}).want(api.Cancelled)
@@ -246,9 +246,9 @@ func TestSweepNeedsBothTheNameAndTheTag(t *testing.T) {
   - {id: stepup-copy-mine, engine: postgres, version: "15.10"}
   - {id: tagged, engine: postgres, version: "15.10", tags: {"stepup:copy-of": app}}`))
 	kept := a.run(to("16.8", major, rehearseOnly, "keepCopyFor: 1h")).Rehearsal.Copy
-	must(a.sdk().RemoveTagsFromResource(t.Context(), &rds.RemoveTagsFromResourceInput{ResourceName: &kept.ARN, TagKeys: list(plan.CopyTag)}))
+	must(a.sdk().RemoveTagsFromResource(t.Context(), &rds.RemoveTagsFromResourceInput{ResourceName: &kept.ARN, TagKeys: list(api.CopyTag)}))
 	a.wait(2 * time.Hour)
-	if _, err := a.Workflow.Sweep(t.Context()); err == nil || !strings.Contains(err.Error(), plan.CopyTag) {
+	if _, err := rehearsal.Sweep(t.Context(), a.Workflow); err == nil || !strings.Contains(err.Error(), api.CopyTag) {
 		t.Errorf("got %v, want to be told of the missing tag", err)
 	}
 	equal(t, a.sweep(), nil) // told once

@@ -12,8 +12,8 @@ import (
 // what went wrong there.
 
 func TestReportsOnGroups(t *testing.T) {
-	carries := func(call int, fields map[string]bool) func(*testing.T, run) {
-		return func(t *testing.T, r run) {
+	carries := func(call int, fields map[string]bool) func(*testing.T, execution) {
+		return func(t *testing.T, r execution) {
 			for field, want := range fields {
 				if got := r.upgradeCalls()[call].Params.Has(field); got != want {
 					t.Errorf("call %d has %s: %v, want %v", call, field, got, want)
@@ -46,7 +46,7 @@ func TestReportsOnGroups(t *testing.T) {
 		},
 		"an old group cannot be deleted afterwards": {
 			account: mysql("optionGroup: old"), request: to("8.4.7", major), sent: list("ModifyDBInstance app 8.4.7"),
-			then: func(t *testing.T, r run) { equal(t, r.group("us-east-1", "old").Major, "8.0") },
+			then: func(t *testing.T, r execution) { equal(t, r.group("us-east-1", "old").Major, "8.0") },
 		},
 	})
 }
@@ -64,7 +64,7 @@ func TestReportsOnVersions(t *testing.T) {
 		"a failure is answered with a downgrade": {
 			account: instance("replicas: [{id: copy}]") + "faults: {upgrades: [{database: app}]}", request: to("15.12"),
 			outcome: api.Unfinished, sent: list("ModifyDBInstance copy 15.12", "ModifyDBInstance app 15.12"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				contains(t, r.Summary, "app is on 15.10", "copy is on 15.12")
 				equal(t, r.Restore.Snapshot, r.ownSnapshots()[0].ID)
 			},
@@ -85,7 +85,7 @@ instances: [{id: app, engine: postgres, version: "9.6.22"}]`,
 		},
 		"an unknown minor is taken for a major": {
 			account: postgres, request: to("15.99"), outcome: api.Refused, findings: list("blocker unknown-version"),
-			then: func(t *testing.T, r run) { equal(t, r.Findings.Has(api.MajorNotAllowed), false) },
+			then: func(t *testing.T, r execution) { equal(t, r.Findings.Has(api.MajorNotAllowed), false) },
 		},
 		"a leading zero is lost":               {account: auroraMySQL, request: to("3.8.0"), sent: list("ModifyDBCluster app 8.0.mysql_aurora.3.08.0")},
 		"8.0 differs from Aurora's long name":  {account: auroraMySQL, request: to("8.0"), outcome: api.Unchanged},
@@ -129,7 +129,7 @@ func TestReportsOnOrder(t *testing.T) {
 		"a PostgreSQL major breaks a replica": {
 			account: instance("replicas: [{id: copy}]") + "faults: {upgrades: [{outcome: replica-broken}]}", request: to("16.8", major),
 			outcome: api.Unfinished, findings: list("blocker replica-broken copy incompatible-restore"), sent: list("ModifyDBInstance app 16.8"),
-			then: func(_ *testing.T, r run) {
+			then: func(_ *testing.T, r execution) {
 				r.run(to("16.8", major)).want(api.Refused, "blocker replica-broken copy")
 			},
 		},
@@ -208,7 +208,7 @@ func TestReportsOnCauses(t *testing.T) {
 		},
 		"statistics are missing afterwards": {
 			account: aurora, request: to("16.8", major), sent: list("ModifyDBCluster app 16.8"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				contains(t, strings.Join(r.HandBack.ToDo, " "), "ANALYZE", "ALTER EXTENSION")
 			},
 		},

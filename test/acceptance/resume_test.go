@@ -64,7 +64,7 @@ func TestARunThatDiesAfterAnyWriteIsFinishedByTheSameRequest(t *testing.T) {
 		scenario := brisk(parse(t, fewVersions+j.account))
 		var points []int
 		whole := open(t, scenario)
-		whole.runUntil(to(j.target, major), func(run) bool {
+		whole.runUntil(to(j.target, major), func(execution) bool {
 			points = slices.Compact(append(points, whole.writeCount()))
 			return false
 		})
@@ -74,7 +74,7 @@ func TestARunThatDiesAfterAnyWriteIsFinishedByTheSameRequest(t *testing.T) {
 					t.Parallel()
 					a := open(t, scenario)
 					request := to(j.target, major, "planId: "+a.run(to(j.target, major, dryRun)).PlanID)
-					first := a.runUntil(request, func(run) bool { return a.writeCount() >= writes })
+					first := a.runUntil(request, func(execution) bool { return a.writeCount() >= writes })
 					a.wait(pause)
 					if next := a.run(request); next.Outcome != api.Unchanged {
 						next.want(api.Upgraded)
@@ -166,7 +166,7 @@ func TestAnUpgradeThatOthersBegan(t *testing.T) {
 		},
 		"is watched for ten minutes if queued, and then applied": {
 			account: cluster("pending: {version: '15.12'}"), request: to("15.12"), sent: list("ModifyDBCluster app 15.12"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				if waited := r.callsOf("CreateDBClusterSnapshot")[0].Time.Sub(r.StartedAt); waited < 10*time.Minute {
 					t.Errorf("the snapshot was taken after %v", waited)
 				}

@@ -19,7 +19,7 @@ func TestSettingsSurviveAMajor(t *testing.T) {
 	tell(t, map[string]story{
 		"each instance gets its own group back": {
 			account: tunedAurora, request: to("16.8", major), sent: list("ModifyDBCluster app 16.8"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				r.wantSettings("app", "shared_preload_libraries", "pgaudit")
 				r.wantSettings("app-1", "work_mem", "4096")
 				r.wantSettings("app-2", "work_mem", "65536")
@@ -29,11 +29,13 @@ func TestSettingsSurviveAMajor(t *testing.T) {
 		},
 		"an instance on the default group stays on one": {
 			account: cluster("instances: [{parameterGroup: own}, {}]"), request: to("16.8", major), sent: list("ModifyDBCluster app 16.8"),
-			then: func(t *testing.T, r run) { equal(t, r.truth("app-2").ParameterGroup, "default.aurora-postgresql16") },
+			then: func(t *testing.T, r execution) {
+				equal(t, r.truth("app-2").ParameterGroup, "default.aurora-postgresql16")
+			},
 		},
 		"a global major's reset is repaired in every region": {
 			account: tunedGlobal, request: to("16.8", major), sent: list("ModifyGlobalCluster app 16.8"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				r.wantGlobalTuned()
 				equal(t, len(r.callsOf("RebootDBInstance")), 3)
 				equal(t, len(where(r.Steps, func(s api.Step) bool { return s.Action == api.RestoreSettings && s.Outage })), 2)
@@ -42,19 +44,19 @@ func TestSettingsSurviveAMajor(t *testing.T) {
 		"a repair that RDS refuses is owed": {
 			account: tunedGlobal + "faults: {calls: [{kind: access-denied, action: RebootDBInstance, region: eu-west-1}]}", request: to("16.8", major),
 			outcome: api.Unfinished, findings: list("blocker settings-owed eu"), sent: list("ModifyGlobalCluster app 16.8"),
-			then: func(_ *testing.T, r run) { r.wantSettings("east-2", "work_mem", "65536") },
+			then: func(_ *testing.T, r execution) { r.wantSettings("east-2", "work_mem", "65536") },
 		},
 		"a PostgreSQL replica gets its group afterwards": {
 			account: instance("replicas: [{id: copy, parameterGroup: own}]") + "parameterGroups: [{name: own, parameters: {work_mem: '4096'}}]",
 			request: to("16.8", major), sent: list("ModifyDBInstance app 16.8"),
-			then: func(_ *testing.T, r run) { r.wantSettings("copy", "work_mem", "4096") },
+			then: func(_ *testing.T, r execution) { r.wantSettings("copy", "work_mem", "4096") },
 		},
 		"across two majors, with options": {
 			account: `instances: [{id: app, engine: mysql, version: "5.7.44", parameterGroup: own, optionGroup: audit}]
 parameterGroups: [{name: own, parameters: {long_query_time: "2"}}]
 optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN, settings: {SERVER_AUDIT_EVENTS: CONNECT}}]}]`,
 			request: to("8.4.7", major), sent: list("ModifyDBInstance app 8.0.46", "ModifyDBInstance app 8.4.7"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				r.wantSettings("app", "long_query_time", "2")
 				equal(t, r.group("us-east-1", r.truth("app").OptionGroup).Options,
 					[]simulator.Option{{Name: "MARIADB_AUDIT_PLUGIN", Settings: map[string]string{"SERVER_AUDIT_EVENTS": "CONNECT"}}})
@@ -63,7 +65,7 @@ optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN, settings: {S
 		"more parameters than one call takes": {
 			account: instance("parameterGroup: own") + "parameterGroups: [{name: own, parameters: {" + strings.Join(many, ", ") + "}}]",
 			request: to("16.8", major), sent: list("ModifyDBInstance app 16.8"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				equal(t, len(r.group("us-east-1", r.truth("app").ParameterGroup).Parameters), len(many))
 			},
 		},
@@ -72,11 +74,11 @@ optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN, settings: {S
 		},
 		"it is dropped with consent": {
 			account: own, request: to("16.8", major, "dropParameters: [vacuum_defer_cleanup_age]"), findings: list("warning parameter-dropped"), sent: list("ModifyDBInstance app 16.8"),
-			then: func(_ *testing.T, r run) { r.wantSettings("app", "work_mem", "4096") },
+			then: func(_ *testing.T, r execution) { r.wantSettings("app", "work_mem", "4096") },
 		},
 		"a ready group is used in its place": {
 			account: own, request: to("16.8", major, "parameterGroup: ready"), sent: list("ModifyDBInstance app 16.8"),
-			then: func(t *testing.T, r run) {
+			then: func(t *testing.T, r execution) {
 				r.wantSettings("app", "work_mem", "128")
 				equal(t, r.callsOf("CreateDBParameterGroup"), nil)
 			},

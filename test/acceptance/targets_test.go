@@ -17,8 +17,8 @@ instances: [{id: app, engine: mysql, version: "5.7.17"}]`
     - {engine: aurora-postgresql, version: "16.13", deprecatedIn: [us-west-2]}
 `
 	)
-	resolves := func(route ...string) func(*testing.T, run) {
-		return func(t *testing.T, r run) { equal(t, r.Route, route) }
+	resolves := func(route ...string) func(*testing.T, execution) {
+		return func(t *testing.T, r execution) { equal(t, r.Route, route) }
 	}
 	tell(t, map[string]story{
 		"exact":            {account: aurora, request: to("15.12"), sent: list("ModifyDBCluster app 15.12")},
@@ -27,7 +27,7 @@ instances: [{id: app, engine: mysql, version: "5.7.17"}]`
 		"exact, in several hops": {
 			account: "instances: [{id: app, engine: mysql, version: '5.7.44'}]", request: to("8.4.7", major),
 			sent: list("ModifyDBInstance app 8.0.46", "ModifyDBInstance app 8.4.7"),
-			then: func(t *testing.T, r run) { equal(t, len(r.ownSnapshots()), 1) },
+			then: func(t *testing.T, r execution) { equal(t, len(r.ownSnapshots()), 1) },
 		},
 		"the live version":     {account: aurora, request: to("15.10"), outcome: api.Unchanged},
 		"the live major":       {account: aurora, request: to("15"), outcome: api.Unchanged},

@@ -105,7 +105,7 @@ func TestClusterTopologies(t *testing.T) {
 			account: "clusters: [{id: app, engine: mysql, version: '8.0.40', parameterGroup: own}]\n" +
 				"clusterParameterGroups: [{name: own, parameters: {performance_schema: '1'}}]\nbehaviour: {rebootAfterMajor: true}",
 			request: to("8.4.7", major), sent: list("ModifyDBCluster app 8.4.7"),
-			then: func(_ *testing.T, r run) { r.wantSettings("app", "performance_schema", "1") },
+			then: func(_ *testing.T, r execution) { r.wantSettings("app", "performance_schema", "1") },
 		},
 	})
 }
@@ -122,7 +122,7 @@ func TestGlobalTopologies(t *testing.T) {
 		"minor, managed": {account: global, request: to("15.12", "strategy: managed"), sent: list("ModifyGlobalCluster app 15.12")},
 		"major, asked for from another region": {
 			account: global, request: to("16.8", major, "region: eu-west-1"), sent: list("ModifyGlobalCluster app 16.8"),
-			then: func(t *testing.T, r run) { equal(t, r.upgradeCalls()[0].Region, "us-east-1") },
+			then: func(t *testing.T, r execution) { equal(t, r.upgradeCalls()[0].Region, "us-east-1") },
 		},
 		"MySQL minor that RDS takes": {
 			account: auroraMySQL, request: to("3.04.4"), findings: list("warning global-minor-may-be-refused"),

@@ -11,10 +11,11 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // An ending is one way through the definition.
@@ -63,7 +64,7 @@ var endings = []ending{
 	{name: "malformed input", request: `["app", 15.1]`, outcome: api.Refused},
 	{
 		name: "upgraded after a retry and an approval", account: ownGroups, request: toMajor + `, "approval": true}`,
-		failures: map[string][]string{"PollStatus": {steps.Transient}}, person: approves, outcome: api.Upgraded,
+		failures: map[string][]string{"PollStatus": {workflow.Transient}}, person: approves, outcome: api.Upgraded,
 	},
 	{
 		name: "unfinished", account: global + `faults: {upgrades: [{region: us-east-1, reason: "Prechecks failed."}]}`,
@@ -83,9 +84,9 @@ var endings = []ending{
 	{name: "approval expired", request: toMinor + `, "approval": true, "approvalTimeout": "2s"}`, outcome: api.Refused},
 	{
 		name: "error caught", request: toMinor + `, "snapshot": false}`,
-		failures: map[string][]string{"PollStatus": {steps.Fatal}}, outcome: api.Unfinished,
+		failures: map[string][]string{"PollStatus": {workflow.Fatal}}, outcome: api.Unfinished,
 	},
-	{name: "report lost", request: `{}`, failures: map[string][]string{"Report": {steps.Fatal}}, outcome: api.Unfinished},
+	{name: "report lost", request: `{}`, failures: map[string][]string{"Report": {workflow.Fatal}}, outcome: api.Unfinished},
 }
 
 const (
@@ -121,7 +122,7 @@ func (e ending) stage(t *testing.T) *performance {
 // runner returns our own interpreter, on a clock that the world does not see.
 func (p *performance) runner() local.Runner {
 	runner := p.world.Runner
-	runner.Clock, runner.Handlers = local.NewVirtualClock(p.world.Clock.Now()), map[string]steps.Handler{}
+	runner.Clock, runner.Handlers = local.NewVirtualClock(p.world.Clock.Now()), map[string]handlers.Handler{}
 	for function := range p.world.Handlers {
 		runner.Handlers[function] = func(ctx context.Context, payload []byte) ([]byte, error) { return p.invoke(ctx, function, payload) }
 	}
@@ -148,8 +149,8 @@ func (p *performance) invoke(ctx context.Context, function string, payload []byt
 	if err := json.Unmarshal(output, &s); err != nil {
 		return nil, err
 	}
-	if s.Next != run.ToApproval { // for which it is the timeout
-		s.WaitSeconds = 0
+	if s.Pace.Next != run.ToApproval { // for which it is the timeout
+		s.Pace.WaitSeconds = 0
 	}
 	return json.Marshal(s)
 }
@@ -160,7 +161,7 @@ func (p *performance) ask(ctx context.Context, payload []byte) ([]byte, error) {
 			return nil, err
 		}
 	}
-	output, err := p.world.Workflow.RequestApproval(ctx, payload)
+	output, err := handlers.RequestApproval(p.world.Workflow)(ctx, payload)
 	if err != nil || p.person == staysAway {
 		return output, err
 	}

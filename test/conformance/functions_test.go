@@ -18,10 +18,12 @@ import (
 	"github.com/aws/aws-lambda-go/lambda/messages"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/secrets"
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/inside"
+	"github.com/stepup-rds/stepup/internal/handlers"
+	"github.com/stepup-rds/stepup/internal/inspect"
 	"github.com/stepup-rds/stepup/internal/run"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 	"github.com/stepup-rds/stepup/test/moto"
 )
 
@@ -58,7 +60,7 @@ func TestBootstrapsUnderTheEmulator(t *testing.T) {
 		t.Run(function, func(t *testing.T) {
 			lambda := emulate(t, bootstrap, outage)
 			if answer := lambda.invoke(t, []byte(`[]`)); tasks[function] != nil {
-				fails(t, function, answer, steps.Fatal, false)
+				fails(t, function, answer, workflow.Fatal, false)
 			} else if strings.HasPrefix(decode[verdict](t, answer).ErrorType, "Runtime.") {
 				t.Errorf("it did not start: %s", answer)
 			}
@@ -66,7 +68,7 @@ func TestBootstrapsUnderTheEmulator(t *testing.T) {
 			if sample, ok := samples[function]; ok {
 				answer, want := lambda.invoke(t, sample.payload), sample.inProcess(t, outage)
 				if want.ErrorType != "" {
-					fails(t, function, answer, steps.Transient, true)
+					fails(t, function, answer, workflow.Transient, true)
 				} else if got := decode[verdict](t, answer); got != want {
 					t.Errorf("while AWS is down it answers %+v, and its handler %+v", got, want)
 				}
@@ -81,14 +83,14 @@ func TestBootstrapsUnderTheEmulator(t *testing.T) {
 	t.Run("throttling", func(t *testing.T) {
 		throttling := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) })
 		lambda := emulate(t, built["prepare"], throttling)
-		fails(t, "prepare", lambda.invoke(t, samples["prepare"].payload), steps.Throttled, true)
+		fails(t, "prepare", lambda.invoke(t, samples["prepare"].payload), workflow.Throttled, true)
 	})
 	t.Run("an approval asked of a cancelled run", func(t *testing.T) {
 		table := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			_, _ = io.WriteString(w, `{"Item": {"revision": {"S": "1"}, "data": {"S": "{\"formatVersion\": 1, \"value\": \"dana\"}"}}}`)
 		})
 		lambda := emulate(t, built["requestapproval"], table)
-		fails(t, "requestapproval", lambda.invoke(t, samples["requestapproval"].payload), steps.Withdrawn, false)
+		fails(t, "requestapproval", lambda.invoke(t, samples["requestapproval"].payload), workflow.Withdrawn, false)
 	})
 }
 
@@ -142,9 +144,9 @@ func samplePayloads(t *testing.T) map[string]sample {
 func (s sample) inProcess(t *testing.T, endpoint string) verdict {
 	config := moto.Server{URL: endpoint}.Config()
 	config.RetryMaxAttempts = 1
-	workflow := deployed.New(config, deployed.Settings{Table: "stepup-upgrade"}, time.Now, io.Discard)
-	workflow.Inspector = inside.Inspector{Config: config}
-	output, err := workflow.Handlers()[s.placeholder](t.Context(), s.payload)
+	w := deployed.New(config, deployed.Settings{Table: "stepup-upgrade"}, time.Now, io.Discard)
+	w.Inspector = inspect.Inspector{Logins: secrets.Logins(config)}
+	output, err := handlers.All(w)[s.placeholder](t.Context(), s.payload)
 	if failure, ok := errors.AsType[messages.InvokeResponse_Error](err); ok {
 		return verdict{ErrorType: failure.Type}
 	}

@@ -133,10 +133,10 @@ func addEnums(of reflect.Type, values map[string][]any, known map[reflect.Type]*
 	}
 }
 
-// constants returns the typed string constants in the source of package upgrade, by type.
+// constants returns the typed string constants in the source of packages api and database, by type.
 func constants(t *testing.T) map[string][]any {
 	values := map[string][]any{}
-	for _, path := range glob(t, root+"/internal/api/*.go") {
+	for _, path := range append(glob(t, root+"/internal/api/*.go"), glob(t, root+"/internal/database/*.go")...) {
 		if strings.HasSuffix(path, "_test.go") {
 			continue
 		}
@@ -151,7 +151,7 @@ func constants(t *testing.T) map[string][]any {
 			if literal, ok := spec.Values[0].(*ast.BasicLit); ok && typed && literal.Kind == token.STRING {
 				value, err := strconv.Unquote(literal.Value)
 				check(t, err)
-				values["upgrade."+name.Name] = append(values["upgrade."+name.Name], value)
+				values[file.Name.Name+"."+name.Name] = append(values[file.Name.Name+"."+name.Name], value)
 			}
 		}
 	}

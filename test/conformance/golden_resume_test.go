@@ -72,7 +72,7 @@ func wantFinished(t *testing.T, world *local.World, result api.Result) {
 
 func TestAGoldenExecutionCarriesOnAfterADeployment(t *testing.T) {
 	stopped, world := replayInterrupted(t)
-	wantWhole(t, stopped.State, decode[run.State](t, stopped.State))
+	wantWhole(t, inVersion2(t, stopped.State), decode[run.State](t, stopped.State))
 	wantFinished(t, world, carryOn(t, world, statemachine.Upgrade, stopped.In, stopped.State))
 }
 

@@ -27,7 +27,6 @@ func TestGoldenDocumentsAreReadWhole(t *testing.T) {
 		"fleet.json":        func(data []byte) (any, error) { return fleet.Parse(data) },
 		"scenario*.json":    func(data []byte) (any, error) { return simulator.Parse(data) },
 		"result-*.json":     unmarshal[api.Result],
-		"state-*.json":      unmarshal[run.State],
 		"fleet-result.json": unmarshal[fleet.Result],
 	} {
 		for _, path := range glob(t, filepath.Join(golden, pattern)) {
@@ -58,7 +57,11 @@ func TestGoldenStoreItemsAreReadWhole(t *testing.T) {
 			check(t, err)
 			value, err := get()
 			check(t, err)
-			wantWhole(t, decode[struct{ Value json.RawMessage }](t, item.Data).Value, value)
+			stored := decode[struct{ Value json.RawMessage }](t, item.Data).Value
+			if r, ok := value.(store.Run); ok && r.State != nil {
+				stored, value = inVersion2(t, decode[struct{ State json.RawMessage }](t, stored).State), r.State
+			}
+			wantWhole(t, stored, value)
 		})
 	}
 	for _, path := range glob(t, root+"/internal/aws/store/*.go") {

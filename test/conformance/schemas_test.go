@@ -80,7 +80,7 @@ func TestResultsFitTheirSchema(t *testing.T) {
 	for _, e := range endings {
 		ended, err := e.stage(t).runner().Run(t.Context(), executionName, []byte(e.request))
 		check(t, err)
-		for _, result := range [][]byte{encode(t, ended.Result), []byte(ended.Result.Abridge(1000))} {
+		for _, result := range [][]byte{encode(t, ended.Result), encode(t, ended.Result.Abridge(1000))} {
 			if err := validate(result); err != nil {
 				t.Errorf("%s: %v", e.name, err)
 			}

@@ -12,13 +12,14 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda/messages"
 
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // An invocation is one run of a handler. Its calls find it in their context.
 type invocation struct {
-	*run
+	*activeRun
 	fault Fault
 	// cancelledBefore and approvedBefore say what a person had done when it began.
 	cancelledBefore, approvedBefore bool
@@ -44,11 +45,11 @@ func invocationOf(ctx context.Context) *invocation { return ctx.Value(invocation
 var errKilled = messages.InvokeResponse_Error{Type: "Runtime.ExitError", Message: "signal: killed"}
 
 // invoke runs a handler under a fault. A killed handler runs on, but none of its calls arrives.
-func (r *run) invoke(ctx context.Context, fault Fault, payload []byte, handler steps.Handler) ([]byte, error) {
+func (r *activeRun) invoke(ctx context.Context, fault Fault, payload []byte, handler handlers.Handler) ([]byte, error) {
 	ctx, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
 	in := &invocation{
-		run: r, fault: fault, kill: kill, tries: map[string]int{}, fresh: map[string]reply{},
+		activeRun: r, fault: fault, kill: kill, tries: map[string]int{}, fresh: map[string]reply{},
 		cancelledBefore: r.cancelled, approvedBefore: slices.Contains(r.Answers, Approve),
 	}
 	writes := len(r.Writes)
@@ -66,13 +67,13 @@ func (r *run) invoke(ctx context.Context, fault Fault, payload []byte, handler s
 	if in.looked && !in.struck {
 		r.Seen = r.truth()
 	}
-	if named, _ := errors.AsType[messages.InvokeResponse_Error](err); err != nil && !slices.Contains([]string{steps.Throttled, steps.Transient, steps.Withdrawn}, named.Type) {
+	if named, _ := errors.AsType[messages.InvokeResponse_Error](err); err != nil && !slices.Contains([]string{workflow.Throttled, workflow.Transient, workflow.Withdrawn}, named.Type) {
 		r.Crashes = append(r.Crashes, err.Error())
 	}
 	return output, err
 }
 
-func guard(ctx context.Context, handler steps.Handler, payload []byte) (output []byte, err error) {
+func guard(ctx context.Context, handler handlers.Handler, payload []byte) (output []byte, err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())

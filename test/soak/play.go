@@ -11,8 +11,9 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/datafile"
 	"github.com/stepup-rds/stepup/internal/local"
+	"github.com/stepup-rds/stepup/internal/rehearsal"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 const (
@@ -29,7 +30,7 @@ type world struct {
 	*scheduler
 	Record
 	rds      *simulator.RDS
-	workflow *steps.Workflow
+	workflow *workflow.Workflow
 	// store is the workflow's store without its faults, as people and checkers see it.
 	store *store.Store
 	// seen counts the occasions that each of the case's faults has fitted.
@@ -78,7 +79,7 @@ func newWorld(c Case) (*world, error) {
 	w.store = &store.Store{Table: new(store.Memory), Now: w.now}
 	config := local.SimulatedConfig(c.Scenario, transport{})
 	config.APIOptions = append(config.APIOptions, decodeOnce)
-	_, w.workflow = local.NewRunner(rds.New(config), table{w.store.Table}, &run{world: w})
+	_, w.workflow = local.NewRunner(rds.New(config), table{w.store.Table}, &activeRun{world: w})
 	w.workflow.Notifier = topic{}
 	if c.Deployed {
 		w.workflow.Store.Running = func(_ context.Context, id string) (bool, error) { return w.running[id], nil }
@@ -141,11 +142,11 @@ func hasQueuedChange(db simulator.DatabaseState) bool {
 
 // sweep does what the stack's schedule does, once every keeping is over. A cluster may take two goes.
 func (w *world) sweep() {
-	r := &run{world: w, Execution: &Execution{Name: "the sweep"}}
+	r := &activeRun{world: w, Execution: &Execution{Name: "the sweep"}}
 	for range 2 {
 		w.sleep(calm)
 		_, _ = r.invoke(context.Background(), Fault{}, nil, func(ctx context.Context, _ []byte) ([]byte, error) {
-			_, err := w.workflow.Sweep(ctx) // what it leaves is for the checkers to find
+			_, err := rehearsal.Sweep(ctx, w.workflow) // what it leaves is for the checkers to find
 			return nil, err
 		})
 	}

@@ -11,16 +11,17 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/local/asl"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/run"
 )
 
 // maxOverrun stays well inside the margin of a lock's lease, and inside any generated window.
 const maxOverrun = 20 * time.Minute
 
-// A run is an execution while it goes. It is the interpreter's clock.
-type run struct {
+// An activeRun is an execution while it goes. It is the interpreter's clock.
+type activeRun struct {
 	*world
 	*Execution
 	input []byte
@@ -38,11 +39,11 @@ func (w *world) execute(request api.Request) *Execution {
 	w.Executions = append(w.Executions, e)
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
-	r := &run{world: w, Execution: e, quietSince: w.now(), stop: stop}
+	r := &activeRun{world: w, Execution: e, quietSince: w.now(), stop: stop}
 	r.input, _ = json.Marshal(request) // a request has nothing that JSON cannot hold
 
-	runner := local.Runner{Handlers: map[string]steps.Handler{}, Clock: r, Store: w.store, Observe: r.enter}
-	for name, handler := range w.workflow.Handlers() {
+	runner := local.Runner{Handlers: map[string]handlers.Handler{}, Clock: r, Store: w.store, Observe: r.enter}
+	for name, handler := range handlers.All(w.workflow) {
 		runner.Handlers[name] = r.lambda(handler)
 	}
 	w.running[local.ExecutionID(e.Name)] = true
@@ -65,10 +66,10 @@ func (w *world) execute(request api.Request) *Execution {
 }
 
 // Now implements asl.Clock.
-func (r *run) Now() time.Time { return r.now() }
+func (r *activeRun) Now() time.Time { return r.now() }
 
 // Sleep implements asl.Clock. Step Functions promises only that a wait is no shorter than asked.
-func (r *run) Sleep(ctx context.Context, d time.Duration) error {
+func (r *activeRun) Sleep(ctx context.Context, d time.Duration) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -79,7 +80,7 @@ func (r *run) Sleep(ctx context.Context, d time.Duration) error {
 	return ctx.Err()
 }
 
-func (r *run) enter(t asl.Transition) {
+func (r *activeRun) enter(t asl.Transition) {
 	r.state, r.States = t.State, append(r.States, t.State)
 	r.LargestPayload = max(r.LargestPayload, len(t.Input))
 	r.note(r.Execution, "%s", t.State)
@@ -91,7 +92,7 @@ func (r *run) enter(t asl.Transition) {
 }
 
 // arm counts this occasion against every fault that it fits, and returns the first that is due.
-func (r *run) arm(onEntry bool) (due Fault) {
+func (r *activeRun) arm(onEntry bool) (due Fault) {
 	for i, f := range r.Case.Faults {
 		if r.calmed || f.Kind.strikesOnEntry() != onEntry || f.State != "" && f.State != r.state {
 			continue
@@ -104,31 +105,31 @@ func (r *run) arm(onEntry bool) (due Fault) {
 	return due
 }
 
-func (r *run) strike(kind FaultKind) {
+func (r *activeRun) strike(kind FaultKind) {
 	r.Struck = append(r.Struck, kind)
 	r.note(r.Execution, "  FAULT %s", kind)
 }
 
-func (r *run) abort() {
+func (r *activeRun) abort() {
 	r.Stopped, r.running[local.ExecutionID(r.Name)] = true, false
 	r.stop()
 }
 
 // reportAbort does what the stack's rule does when an execution closes without a report.
-func (r *run) reportAbort() {
-	closure := steps.Closure{ExecutionARN: local.ExecutionID(r.Name), Name: r.Name, Input: string(r.input), Status: "ABORTED"}
+func (r *activeRun) reportAbort() {
+	closure := run.Closure{ExecutionARN: local.ExecutionID(r.Name), Name: r.Name, Input: string(r.input), Status: "ABORTED"}
 	if !r.Stopped {
 		closure.Status, closure.Error, closure.Cause = "FAILED", r.Ending.Error, r.Ending.Cause
 	}
 	r.note(r.Execution, "ReportAbort")
 	_, err := r.invoke(context.Background(), Fault{}, nil, func(ctx context.Context, _ []byte) ([]byte, error) {
-		return nil, r.workflow.ReportAbort(ctx, closure)
+		return nil, handlers.ReportAbort(r.workflow)(ctx, closure)
 	})
 	r.CouldRelease = err == nil
 }
 
 // lambda stands between the interpreter and a handler, as the Lambda service would.
-func (r *run) lambda(handler steps.Handler) steps.Handler {
+func (r *activeRun) lambda(handler handlers.Handler) handlers.Handler {
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
 		if closed := r.Stopped || r.state == "Unreported"; closed && (r.Case.Deployed || r.vanished) {
 			return nil, errors.New("no local runner is there to report")

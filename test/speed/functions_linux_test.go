@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/local"
-	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
 )
 
@@ -100,12 +100,12 @@ func peakAtWork(b *testing.B, dir string, scenario simulator.Scenario) float64 {
 // backdated moves a state's repairs into the past by its last wait. A function times them by the real
 // clock, on which that wait took no time.
 func backdated(event []byte) []byte {
-	var s run.State
-	must(0, json.Unmarshal(event, &s))
-	for repair, at := range s.Acted {
-		s.Acted[repair] = at.Add(-time.Duration(s.WaitSeconds) * time.Second)
+	task := must(handlers.ReadTask(event))
+	acted := task.State.Job().Acted
+	for repair, at := range acted {
+		acted[repair] = at.Add(-time.Duration(task.State.Pace.WaitSeconds) * time.Second)
 	}
-	return must(json.Marshal(s))
+	return must(json.Marshal(task))
 }
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)

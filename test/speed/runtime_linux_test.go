@@ -89,7 +89,7 @@ func (f *function) takeAnswer(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusAccepted)
 }
 
-// invoke is a steps.Handler.
+// invoke is a handlers.Handler.
 func (f *function) invoke(_ context.Context, event []byte) ([]byte, error) {
 	for events := f.events; ; events = nil {
 		select {

@@ -15,6 +15,8 @@ import (
 	"github.com/stepup-rds/stepup/internal/api"
 	client "github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
 const (
@@ -27,7 +29,7 @@ const (
 type stack interface {
 	Start(ctx context.Context, name string, input []byte) error
 	Running(ctx context.Context, name string) (bool, error)
-	Follow(ctx context.Context, name string, show func(state []byte)) (api.Result, error)
+	Follow(ctx context.Context, name string, show func(state []byte)) (store.Run, error)
 	Cancel(ctx context.Context, name, by string) error
 }
 
@@ -114,10 +116,11 @@ func (f *flight) upgrade(ctx context.Context, r *record) error {
 		f.halt(context.WithoutCancel(ctx))
 		return err
 	}
-	result, err := f.stack.Follow(ctx, f.name, func([]byte) {})
+	closed, err := f.stack.Follow(ctx, f.name, func([]byte) {})
 	if err != nil {
 		return err
 	}
+	result := handlers.ResultOf(closed)
 	r.Result = &result
 	r.Facts = f.facts(ctx, r)
 	for _, fact := range r.Facts {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 
-	"github.com/stepup-rds/stepup/internal/api"
 	client "github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/local"
@@ -45,8 +44,8 @@ func (s *localStack) Running(context.Context, string) (bool, error) {
 	}
 }
 
-func (s *localStack) Follow(context.Context, string, func([]byte)) (api.Result, error) {
-	return s.ending.Result, s.err
+func (s *localStack) Follow(context.Context, string, func([]byte)) (store.Run, error) {
+	return store.Run{Result: &s.ending.Result}, s.err
 }
 
 func (s *localStack) Cancel(ctx context.Context, name, by string) error {

@@ -15,12 +15,12 @@ import (
 )
 
 // Deployments lists the blue/green deployments wherever a database's primary is, or may have been.
-func (c *Client) Deployments(ctx context.Context, db database.Database) ([]plan.Deployment, error) {
+func (c *Client) Deployments(ctx context.Context, db database.Database) ([]database.Deployment, error) {
 	regions := []string{db.Region}
 	if db.Kind == database.KindGlobal {
 		regions = db.Regions()
 	}
-	var deployments []plan.Deployment
+	var deployments []database.Deployment
 	for _, region := range regions {
 		described, err := all(ctx, rds.NewDescribeBlueGreenDeploymentsPaginator(c.in(region), &rds.DescribeBlueGreenDeploymentsInput{}),
 			func(page *rds.DescribeBlueGreenDeploymentsOutput) []types.BlueGreenDeployment {
@@ -36,8 +36,8 @@ func (c *Client) Deployments(ctx context.Context, db database.Database) ([]plan.
 	return deployments, nil
 }
 
-func deployment(region string, described types.BlueGreenDeployment) plan.Deployment {
-	d := plan.Deployment{
+func deployment(region string, described types.BlueGreenDeployment) database.Deployment {
+	d := database.Deployment{
 		ID: aws.ToString(described.BlueGreenDeploymentIdentifier), Name: aws.ToString(described.BlueGreenDeploymentName),
 		Status: aws.ToString(described.Status), Details: aws.ToString(described.StatusDetails),
 		Source: aws.ToString(described.Source), Target: aws.ToString(described.Target), Members: map[string]string{}, Region: region,
@@ -91,14 +91,14 @@ func (c *Client) Unprotect(ctx context.Context, target database.Ref) error {
 // greenOf reports whether a listed replica is the green of a blue/green deployment, which RDS lists
 // like any other, and whether that deployment is stepup's.
 func (c *Client) greenOf(ctx context.Context, db database.Database, source, replica database.Ref) (green, ours bool, err error) {
-	if !plan.NamedGreen(replica) {
+	if !database.NamedGreen(replica) {
 		return false, false, nil
 	}
 	deployments, err := c.Deployments(ctx, db)
 	if err != nil && Classify(err).Transient() {
 		return false, false, err
 	}
-	i := slices.IndexFunc(deployments, func(d plan.Deployment) bool {
+	i := slices.IndexFunc(deployments, func(d database.Deployment) bool {
 		if d.Source != db.ARN || d.Status == "SWITCHOVER_COMPLETED" {
 			return false
 		}

@@ -18,6 +18,23 @@ import (
 
 // member describes a cluster with its instances, or an instance.
 func (c *Client) member(ctx context.Context, ref database.Ref) (database.Member, error) {
+	return c.describe(ctx, ref, true)
+}
+
+// ReadAgain describes one member of a known database. Without its instances, that takes one call,
+// and they stay as they were last read.
+func (c *Client) ReadAgain(ctx context.Context, m database.Member, withInstances bool) (database.Member, error) {
+	read, err := c.describe(ctx, m.Ref, withInstances)
+	if m.Node = read.Node; withInstances {
+		m.Instances = read.Instances
+	}
+	if m.Role == database.Replica { // a secondary's state of replication is in the global database's description
+		m.Replication = read.Replication
+	}
+	return m, err
+}
+
+func (c *Client) describe(ctx context.Context, ref database.Ref, withInstances bool) (database.Member, error) {
 	if ref.Kind == database.KindInstance {
 		instance, err := c.instance(ctx, ref.Region, ref.ID)
 		return instanceMember(ref.Region, instance), err
@@ -30,7 +47,9 @@ func (c *Client) member(ctx context.Context, ref database.Ref) (database.Member,
 		return database.Member{}, fmt.Errorf("cluster %s: %w", ref.ID, errNotListed)
 	}
 	m := clusterMember(ref.Region, out.DBClusters[0])
-	m.Instances, err = c.clusterInstances(ctx, m.Ref, out.DBClusters[0].DBClusterMembers)
+	if withInstances {
+		m.Instances, err = c.clusterInstances(ctx, m.Ref, out.DBClusters[0].DBClusterMembers)
+	}
 	return m, err
 }
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
-	"github.com/stepup-rds/stepup/internal/progress"
+	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/run"
 )
 
@@ -24,9 +24,8 @@ const (
 	missesAllowed = 5
 )
 
-// Follow waits for an execution to close and returns its result, showing its states as they pass.
-// An error is the follower's own, and says nothing about the execution.
-func (c *Client) Follow(ctx context.Context, name string, show func(state []byte)) (api.Result, error) {
+// Follow waits for an execution to close and returns its result or its last state, showing its states as they pass. An error is the follower's own, and says nothing about the execution.
+func (c *Client) Follow(ctx context.Context, name string, show func(state []byte)) (store.Run, error) {
 	for misses := 0; ; {
 		described, err := c.api.DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: c.executionARN(name)})
 		if err != nil {
@@ -34,18 +33,18 @@ func (c *Client) Follow(ctx context.Context, name string, show func(state []byte
 			if misses++; absent && misses > 2 && !c.started {
 				return c.forgotten(ctx, name)
 			} else if misses > missesAllowed || !absent && !rds.Classify(err).Transient() {
-				return api.Result{}, err
+				return store.Run{}, err
 			}
 		} else {
 			misses = 0
 			state, report := c.latest(ctx, name)
 			show(state)
 			if !isOpen(described.Status) {
-				return c.resultOf(ctx, described, state, report), nil
+				return c.closed(ctx, described, state, report), nil
 			}
 		}
 		if err := Pause(ctx, followEvery); err != nil {
-			return api.Result{}, err
+			return store.Run{}, err
 		}
 	}
 }
@@ -55,11 +54,11 @@ var ErrUnknown = errors.New("there is no such execution")
 
 // forgotten returns the result of an execution that Step Functions does not know. It keeps them
 // for 90 days, and the store for longer.
-func (c *Client) forgotten(ctx context.Context, name string) (api.Result, error) {
-	if run, err := c.Store().Run(ctx, name); err == nil && run.Result != nil {
-		return *run.Result, nil
+func (c *Client) forgotten(ctx context.Context, name string) (store.Run, error) {
+	if stored, err := c.Store().Run(ctx, name); err == nil && stored.Result != nil {
+		return stored, nil
 	}
-	return api.Result{}, ErrUnknown
+	return store.Run{}, ErrUnknown
 }
 
 // Pause waits between two looks.
@@ -83,7 +82,7 @@ func (c *Client) latest(ctx context.Context, name string) (state []byte, report 
 		if entered := event.StateEnteredEventDetails; entered != nil {
 			input := []byte(aws.ToString(entered.Input))
 			var s run.State
-			if json.Unmarshal(input, &s) == nil && s.Next != "" {
+			if json.Unmarshal(input, &s) == nil && s.Pace.Next != "" {
 				return input, report
 			}
 			if report.Result.Outcome == "" && event.Type == types.HistoryEventTypeChoiceStateEntered {
@@ -94,27 +93,27 @@ func (c *Client) latest(ctx context.Context, name string) (state []byte, report 
 	return nil, report
 }
 
-// resultOf finds the result of a closed execution: whole in its history or as its output; else in the
-// store, where an aborted one's is put; else abridged as its cause. One that has none is judged from
-// its last state.
-func (c *Client) resultOf(ctx context.Context, described *sfn.DescribeExecutionOutput, state []byte, report api.Ending) api.Result {
-	if report.Result.Outcome != "" {
-		return report.Result
+// closed finds the result of a closed execution: whole in its history or as its output; else in the
+// store, where an aborted or a very large one is put; else abridged. For one that has none, it recovers the last state.
+func (c *Client) closed(ctx context.Context, described *sfn.DescribeExecutionOutput, state []byte, report api.Ending) store.Run {
+	result := report.Result
+	if result.Outcome == "" {
+		_ = json.Unmarshal([]byte(aws.ToString(cmp.Or(described.Output, described.Cause))), &result) // anything else leaves it empty
 	}
-	var closing api.Result
-	_ = json.Unmarshal([]byte(aws.ToString(cmp.Or(described.Output, described.Cause))), &closing) // anything else leaves it empty
-	if closing.Outcome == "" || closing.Abridged {
-		if run, _ := c.Store().Run(ctx, aws.ToString(described.Name)); run.Result != nil {
-			return *run.Result
+	if result.Outcome == "" || result.Abridged {
+		if stored, _ := c.Store().Run(ctx, aws.ToString(described.Name)); stored.Result != nil {
+			return stored
 		}
 	}
-	if closing.Outcome != "" {
-		return closing
+	if result.Outcome != "" {
+		return store.Run{Result: &result}
 	}
-	s := run.State{Execution: run.Execution{Name: aws.ToString(described.Name)}, StartedAt: aws.ToTime(described.StartDate)}
-	if json.Unmarshal(state, &s) != nil {
-		s.Input, s.Next = []byte(aws.ToString(described.Input)), run.ToPrimary // it may have got anywhere
+	last := new(run.State)
+	if json.Unmarshal(state, last) != nil {
+		last = &run.State{Phase: run.Unknown, StartedAt: aws.ToTime(described.StartDate)}
 	}
-	s.Crash = run.CrashOf(string(described.Status), aws.ToString(described.Error), aws.ToString(described.Cause))
-	return progress.Conclude(&s, aws.ToTime(described.StopDate))
+	return store.Run{State: run.Recover(last, run.Closure{
+		Name: aws.ToString(described.Name), Status: string(described.Status), Input: aws.ToString(described.Input),
+		Error: aws.ToString(described.Error), Cause: aws.ToString(described.Cause), At: aws.ToTime(described.StopDate),
+	})}
 }

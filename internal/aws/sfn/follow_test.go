@@ -15,6 +15,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
 const (
@@ -94,7 +95,11 @@ func TestFollow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				result, err := connect(t, tc.aws).Follow(t.Context(), "run", func([]byte) {})
+				closed, err := connect(t, tc.aws).Follow(t.Context(), "run", func([]byte) {})
+				var result api.Result
+				if err == nil {
+					result = handlers.ResultOf(closed)
+				}
 				if !errors.Is(err, tc.err) || result.Outcome != tc.outcome || !strings.Contains(result.Summary, tc.summary) {
 					t.Errorf("got %s, %q, %v; want %s, %q, %v", result.Outcome, result.Summary, err, tc.outcome, tc.summary, tc.err)
 				}

@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/stepup-rds/stepup/internal/compress"
 )
 
 // DynamoDB is a Table whose partition key is "kind", whose sort key is "name", and whose TTL is "expires".
@@ -16,6 +18,9 @@ type DynamoDB struct {
 	API   *dynamodb.Client
 	Table string
 }
+
+// plainLimit is the most data that an item holds as text. DynamoDB takes 400 KB, and the result of the widest database is more.
+const plainLimit = 380_000
 
 type attributes = map[string]types.AttributeValue
 
@@ -34,6 +39,9 @@ func itemOf(stored attributes) Item {
 		return Item{}
 	}
 	item := Item{Key: Key{read("kind"), read("name")}, Data: []byte(read("data")), Revision: read("revision")}
+	if packed, ok := stored["compressed"].(*types.AttributeValueMemberB); ok {
+		item.Data, _ = compress.Unpack(packed.Value) // without data, the item is reported as unreadable
+	}
 	if expires, ok := stored["expires"].(*types.AttributeValueMemberN); ok {
 		seconds, _ := strconv.ParseInt(expires.Value, 10, 64)
 		item.Expires = time.Unix(seconds, 0).UTC()
@@ -74,7 +82,12 @@ func (d DynamoDB) Swap(ctx context.Context, item Item, was string) error {
 
 func (d DynamoDB) put(item Item) *dynamodb.PutItemInput {
 	stored := keyOf(item.Key)
-	stored["data"], stored["revision"] = text(string(item.Data)), text(item.Revision)
+	stored["revision"] = text(item.Revision)
+	if len(item.Data) > plainLimit {
+		stored["compressed"] = &types.AttributeValueMemberB{Value: compress.Pack(item.Data)}
+	} else {
+		stored["data"] = text(string(item.Data))
+	}
 	if !item.Expires.IsZero() {
 		stored["expires"] = &types.AttributeValueMemberN{Value: strconv.FormatInt(item.Expires.Unix(), 10)}
 	}

@@ -109,7 +109,7 @@ func testRuns(t *testing.T, table store.Table) {
 		equal(t, got, want)
 	}
 	wantRun(store.Run{})
-	state := &run.State{Execution: run.Execution{Name: "a"}, Next: run.ToPoll}
+	state := &run.State{Execution: run.Execution{Name: "a"}, Phase: run.Upgrading}
 	check(t, s.SaveState(ctx, state))
 	wantRun(store.Run{State: state})
 

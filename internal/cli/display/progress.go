@@ -28,7 +28,7 @@ type Progress struct {
 	told     map[string]api.StepStatus
 	spoke    bool
 	lastTold time.Time
-	// width is that of the longest name so far, so that the column stays put when a stand-in has gone.
+	// width is that of the longest name so far, so that the column stays put when a copy or green has gone.
 	width int
 	// drawn is the height of the live table on the screen.
 	drawn int
@@ -77,12 +77,12 @@ func (p *Progress) Show(input []byte) {
 	defer p.mu.Unlock()
 	var state run.State
 	// Choice and Wait states pass their input on, so most states bring no news.
-	if bytes.Equal(input, p.input) || json.Unmarshal(input, &state) != nil || len(state.Plan.Steps) == 0 {
+	if bytes.Equal(input, p.input) || json.Unmarshal(input, &state) != nil || len(state.Job().Plan.Steps) == 0 {
 		return
 	}
-	waited := p.state.Waiting
+	waited := p.state.Job().Waiting
 	p.input, p.state = input, state
-	for _, step := range state.Plan.Steps {
+	for _, step := range state.Job().Plan.Steps {
 		key := fmt.Sprint(step.Hop, step.Member.ARN, step.Summary)
 		if step.Status != p.told[key] && step.Status != api.StepPlanned {
 			style, news := news(step)
@@ -90,8 +90,8 @@ func (p *Progress) Show(input []byte) {
 		}
 		p.told[key] = step.Status
 	}
-	if state.Waiting != waited && state.Waiting != "" {
-		p.tell(time.Time{}, "", faint, "waiting: "+state.Waiting)
+	if state.Job().Waiting != waited && state.Job().Waiting != "" {
+		p.tell(time.Time{}, "", faint, "waiting: "+state.Job().Waiting)
 	}
 	p.draw()
 }
@@ -110,7 +110,7 @@ func (p *Progress) tell(at time.Time, member string, style lipgloss.Style, text 
 	if text == "" {
 		return
 	}
-	for _, m := range p.state.Database.Members {
+	for _, m := range p.state.Job().Database.Members {
 		p.width = max(p.width, len(m.ID))
 	}
 	p.erase()
@@ -155,14 +155,14 @@ func news(step api.Step) (lipgloss.Style, string) {
 }
 
 func (p *Progress) draw() {
-	members := p.state.Database.Members
+	members := p.state.Job().Database.Members
 	columns, height := p.screen.size()
 	if !p.screen.styled || len(members) == 0 || len(members)+3 > height {
 		return
 	}
 	rows := memberRows(members)
 	for i, m := range members {
-		for _, step := range p.state.Plan.Steps {
+		for _, step := range p.state.Job().Plan.Steps {
 			if step.Member.ARN == m.ARN && step.Status.InFlight() {
 				rows[i] = append(rows[i], cell{yellow, elapsed(p.now().Sub(step.StartedAt))})
 				break

@@ -18,10 +18,12 @@ func upgrading() (*run.State, *api.Step) {
 	ref := database.Ref{ID: "app", Region: "us-east-1", ARN: "arn"}
 	s := &run.State{
 		StartedAt: time.Now(),
-		Database:  database.Database{Members: []database.Member{{Node: database.Node{Ref: ref, Version: "15.4", Status: "upgrading"}, Role: database.Primary}}},
-		Plan:      plan.Plan{Steps: []api.Step{{Action: api.UpgradeMember, Member: ref, To: "15.5", Status: api.StepPlanned}}},
+		Production: run.Job{
+			Database: database.Database{Members: []database.Member{{Node: database.Node{Ref: ref, Version: "15.4", Status: "upgrading"}, Role: database.Primary}}},
+			Plan:     plan.Plan{Steps: []api.Step{{Action: api.UpgradeMember, Member: ref, To: "15.5", Status: api.StepPlanned}}},
+		},
 	}
-	return s, &s.Plan.Steps[0]
+	return s, &s.Production.Plan.Steps[0]
 }
 
 func show(t *testing.T, p *Progress, s *run.State) {
@@ -39,7 +41,7 @@ func TestPlainProgressTellsEachChangeOnceAndIsNeverLongSilent(t *testing.T) {
 		p := screen.Progress(time.Now)
 		s, step := upgrading()
 		p.Show([]byte(`"not a state"`))
-		s.Waiting = "app is backing-up"
+		s.Production.Waiting = "app is backing-up"
 		show(t, p, s)
 		step.Begin(api.StepRunning, time.Now())
 		show(t, p, s)

@@ -10,7 +10,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 const withSQL = `, "sql": {"secretArn": "arn:aws:secretsmanager:us-east-1:123456789012:secret:login-AbCdEf"}`
@@ -24,7 +24,7 @@ func majors(top, prod string) (*local.World, []byte) {
 
 // A loginRecorder notes, by database, whether its secret was taken as shared.
 type loginRecorder struct {
-	steps.Inspector
+	workflow.Inspector
 	shared map[string]bool
 }
 

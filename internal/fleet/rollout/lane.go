@@ -8,8 +8,8 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
-	"github.com/stepup-rds/stepup/internal/progress"
 	"github.com/stepup-rds/stepup/internal/run"
+	"github.com/stepup-rds/stepup/internal/strategy"
 )
 
 // A Lane is the state of one iteration of the Map, which upgrades one database after another.
@@ -101,7 +101,7 @@ func (w Workflow) callOff(ctx context.Context, state *fleet.Run) error {
 	children, err := Children(ctx, w.Store, state)
 	for _, name := range children {
 		child, readErr := w.Store.Run(ctx, name)
-		if s := child.State; readErr == nil && child.Result == nil && (s == nil || !s.Prepared && !s.Changed()) {
+		if s := child.State; readErr == nil && child.Result == nil && (s == nil || s.Production.Status == run.Unprepared && !s.Production.Changed()) {
 			readErr = w.Store.Cancel(ctx, name, "The halted "+state.File.Title())
 		}
 		err = cmp.Or(err, readErr)
@@ -121,19 +121,17 @@ func (w Workflow) childResult(ctx context.Context, name string, ending ChildEndi
 	} else if child.Result != nil {
 		return *child.Result, nil
 	}
+	closure := run.Closure{Error: ending.Error, Cause: ending.Cause}
 	var described struct{ Status, Error, Cause string }
-	var abridged api.Result
-	if json.Unmarshal([]byte(ending.Cause), &described) == nil && json.Unmarshal([]byte(described.Cause), &abridged) == nil && abridged.Outcome != "" {
+	if json.Unmarshal([]byte(ending.Cause), &described) == nil && described.Status != "" {
+		closure = run.Closure{Status: described.Status, Error: described.Error, Cause: described.Cause}
+	}
+	if abridged, reported := closure.Reported(); reported {
 		return abridged, nil
+	} else if child.State != nil {
+		return strategy.Conclude(run.Recover(child.State, closure), w.Now()), nil
 	}
-	if described.Status != "" {
-		ending.Crash = *run.CrashOf(described.Status, described.Error, described.Cause)
-	}
-	if child.State != nil {
-		child.State.Crash = &ending.Crash
-		return progress.Conclude(child.State, w.Now()), nil
-	}
-	unknown := api.Block(api.StepCrashed, name, fmt.Sprintf("The execution left no result (%s): %.500s", ending.Error, ending.Cause),
+	unknown := api.Block(api.StepCrashed, name, fmt.Sprintf("The execution left no result (%s): %.500s", closure.Crash().Error, closure.Crash().Cause),
 		"Run the same file again: it reads the live state and carries on.")
 	return api.Result{Outcome: api.Unfinished, Summary: unknown.Summary, Findings: api.Findings{unknown}, Execution: name, FinishedAt: w.Now()}, nil
 }

@@ -11,10 +11,11 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/run"
-	"github.com/stepup-rds/stepup/internal/steps"
 	"github.com/stepup-rds/stepup/internal/version"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 const (
@@ -41,7 +42,7 @@ func (w Workflow) PlanFleet(ctx context.Context, s State) (State, error) {
 		return s, err
 	}
 	planned, err := w.survey(ctx, state, entries)
-	if err != nil && (planned == 0 || !steps.IsTransient(err)) {
+	if err != nil && (planned == 0 || !workflow.IsTransient(err)) {
 		return s, err
 	}
 	if s.WaitSeconds = int(throttledWait.Seconds()); err == nil {
@@ -103,7 +104,7 @@ func (w Workflow) enrol(ctx context.Context, state *fleet.Run) ([]fleet.Entry, e
 		census := w.RDS.As(role).Census(ctx, reach[role])
 		for region, err := range census.Unread {
 			// A region that only some relative is in matters to that database alone, whose own plan will say so.
-			if slices.Contains(reach[role], region) || steps.IsTransient(err) {
+			if slices.Contains(reach[role], region) || workflow.IsTransient(err) {
 				return nil, err
 			}
 		}
@@ -152,7 +153,7 @@ func (w Workflow) survey(ctx context.Context, state *fleet.Run, entries []fleet.
 		}
 	}
 	planOne := func(e *fleet.Entry) error {
-		result, err := w.Workflow.Plan(ctx, state.Request(*e))
+		result, err := handlers.Plan(ctx, w.Workflow, state.Request(*e))
 		if err == nil {
 			e.Record(result)
 		}

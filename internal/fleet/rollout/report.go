@@ -7,7 +7,6 @@ import (
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/run"
-	"github.com/stepup-rds/stepup/internal/steps"
 )
 
 const (
@@ -48,13 +47,13 @@ func (w Workflow) ReportFleet(ctx context.Context, s State) (Ending, error) {
 
 // ReportAbort reports an execution that closed without reaching ReportFleet: stopping one runs no
 // Catch. One that did report is left alone.
-func (w Workflow) ReportAbort(ctx context.Context, closure steps.Closure) error {
+func (w Workflow) ReportAbort(ctx context.Context, closure run.Closure) error {
 	state, err := w.Store.Fleet(ctx, closure.Name)
 	if err != nil || state != nil && !state.FinishedAt.IsZero() {
 		return err
 	}
 	_, err = w.ReportFleet(ctx, State{
-		Execution: run.Execution{ID: closure.ExecutionARN, Name: closure.Name}, Crash: run.CrashOf(closure.Status, closure.Error, closure.Cause),
+		Execution: run.Execution{ID: closure.ExecutionARN, Name: closure.Name}, Crash: closure.Crash(),
 	})
 	return err
 }

@@ -14,20 +14,21 @@ import (
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/handlers"
 	"github.com/stepup-rds/stepup/internal/run"
-	"github.com/stepup-rds/stepup/internal/steps"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // A Workflow is the handlers with what they depend on, which is what one database's do.
 type Workflow struct {
-	*steps.Workflow
+	*workflow.Workflow
 	// Tell, if set, is given each fleet's ending.
 	Tell func(context.Context, fleet.Result) error
 }
 
 // Handlers returns the handlers by their placeholders in the definition.
-func (w Workflow) Handlers() map[string]steps.Handler {
-	return map[string]steps.Handler{
+func (w Workflow) Handlers() map[string]handlers.Handler {
+	return map[string]handlers.Handler{
 		"PlanFleet":    Handler(w.PlanFleet),
 		"StartWave":    Handler(w.StartWave),
 		"NextDatabase": Handler(w.NextDatabase),
@@ -61,7 +62,7 @@ type State struct {
 }
 
 // Handler is the edge of every handler.
-func Handler[In, Out any](handle func(context.Context, In) (Out, error)) steps.Handler {
+func Handler[In, Out any](handle func(context.Context, In) (Out, error)) handlers.Handler {
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
 		var in In
 		var out Out
@@ -70,7 +71,7 @@ func Handler[In, Out any](handle func(context.Context, In) (Out, error)) steps.H
 			out, err = handle(ctx, in)
 		}
 		if err != nil {
-			return nil, steps.Named(err)
+			return nil, workflow.Named(err)
 		}
 		return json.Marshal(out)
 	}

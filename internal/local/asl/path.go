@@ -13,11 +13,11 @@ type path struct {
 	inContext bool // it starts at the context object, $$
 }
 
-var pathSyntax = regexp.MustCompile(`^(\$(\.[\w-]+)*|\$\$\.Task\.Token|\$\$\.Execution\.(Id|Name|StartTime|Input(\.[\w-]+)*))$`)
+var pathSyntax = regexp.MustCompile(`^(\$(\.[\w-]+)*|\$\$\.Task\.Token|\$\$\.State\.(RetryCount|EnteredTime)|\$\$\.Execution\.(Id|Name|StartTime|Input(\.[\w-]+)*))$`)
 
 func (p *path) UnmarshalText(text []byte) error {
 	if !pathSyntax.Match(text) {
-		return fmt.Errorf("the path %q is not implemented: only $.a.b, $$.Task.Token and $$.Execution.Id, Name, StartTime and Input are", text)
+		return fmt.Errorf("the path %q is not implemented: only $.a.b, $$.Task.Token, $$.State.RetryCount and EnteredTime, and $$.Execution.Id, Name, StartTime and Input are", text)
 	}
 	parts := strings.Split(string(text), ".")
 	*p = path{source: string(text), names: parts[1:], inContext: parts[0] == "$$"}

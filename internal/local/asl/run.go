@@ -90,8 +90,11 @@ type run struct {
 	*history
 	ctx     context.Context
 	started time.Time
-	// token is the task token of the attempt in hand.
+	// token is the task token of the current attempt.
 	token string
+	// entered is when the current state was, and retries how often its task has been tried again.
+	entered time.Time
+	retries int
 }
 
 func (r *run) walk(m *Machine, data document) (document, error) {
@@ -103,6 +106,7 @@ func (r *run) walk(m *Machine, data document) (document, error) {
 			return nil, err
 		}
 		r.bill()
+		r.entered, r.retries = r.Clock.Now(), 0
 		if r.Observe != nil {
 			r.Observe(Transition{State: name, Input: data})
 		}
@@ -159,12 +163,17 @@ func (r *run) contextObject() document {
 		StartTime string
 		Input     json.RawMessage
 	}
-	started := r.started.UTC().Format("2006-01-02T15:04:05.000Z")
+	const layout = "2006-01-02T15:04:05.000Z"
+	type state struct {
+		EnteredTime string
+		RetryCount  int
+	}
 	type task struct {
 		Token string `json:",omitempty"`
 	}
 	return encode(struct {
 		Execution execution
+		State     state
 		Task      task
-	}{execution{r.ID, r.Name, started, r.Input}, task{r.token}})
+	}{execution{r.ID, r.Name, r.started.UTC().Format(layout), r.Input}, state{r.entered.UTC().Format(layout), r.retries}, task{r.token}})
 }

@@ -90,6 +90,7 @@ func (s *task) retry(r *run, input document) (document, error) {
 			return nil, err
 		}
 		retries[i]++
+		r.retries++
 		r.bill()
 	}
 }

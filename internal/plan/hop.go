@@ -1,0 +1,40 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
+)
+
+// A Plan is what will be done, in order. A run records its progress in the plan's steps.
+type Plan struct {
+	ID    string     `json:"id"`
+	From  string     `json:"from"`
+	To    string     `json:"to"`
+	Hops  []Hop      `json:"hops"`
+	Steps []api.Step `json:"steps"`
+	// Owed lists the groups that an earlier run promised and did not get to attach.
+	Owed []database.Attachment `json:"owed,omitempty"`
+}
+
+// A Hop takes every member to one version.
+type Hop struct {
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Major  bool   `json:"major"`
+	Family string `json:"family"`
+	// MajorVersion is RDS's name for the major of To, which option groups go by.
+	MajorVersion string `json:"majorVersion"`
+	// Groups says which groups each cluster and instance must have after the hop.
+	Groups []database.Attachment `json:"groups,omitempty"`
+}
+
+// FirstMajor returns the first major hop of the route, if it has one.
+func (p Plan) FirstMajor() (Hop, bool) {
+	i := slices.IndexFunc(p.Hops, func(h Hop) bool { return h.Major })
+	if i < 0 {
+		return Hop{}, false
+	}
+	return p.Hops[i], true
+}

@@ -1,0 +1,63 @@
+// Package strategy lists the ways to carry out an upgrade. Each has a folder of its own below this
+// one, with its plan, its steps, its clean-up and its messages.
+package strategy
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/rehearsal"
+	"github.com/stepup-rds/stepup/internal/run"
+	"github.com/stepup-rds/stepup/internal/strategy/bluegreen"
+	"github.com/stepup-rds/stepup/internal/strategy/inplace"
+)
+
+// A Strategy answers four questions about production. A copy or green is always upgraded in place.
+type Strategy interface {
+	// Strategy says what the plan is.
+	plan.Strategy
+	// Next says what comes next, once the current hop has been prepared and has passed its gates.
+	Next(s *run.State) run.Phase
+	// EndTrial takes the result of a trial that the strategy began, which decides what it must clean up.
+	EndTrial(s *run.State, now time.Time)
+	// Verdict says what a run that has stopped did to production.
+	Verdict(s *run.State) run.Verdict
+}
+
+var strategies = map[api.Strategy]Strategy{
+	api.InPlace:   inplace.Strategy{},
+	api.Managed:   inplace.Strategy{},
+	api.BlueGreen: bluegreen.Strategy{},
+}
+
+// Of returns the strategy of a run's current job.
+func Of(s *run.State) Strategy {
+	if s.Trial != nil {
+		return strategies[api.InPlace]
+	}
+	return strategies[cmp.Or(s.Request.Strategy, api.InPlace)]
+}
+
+// Plan makes production's plan by the strategy that the request names.
+func Plan(facts plan.Facts) (plan.Plan, api.Findings) {
+	return plan.Make(facts, rehearsal.Before(strategies[cmp.Or(facts.Request.Strategy, api.InPlace)]))
+}
+
+// EndTrial ends the trial of a run that has stopped in the middle of one.
+func EndTrial(s *run.State, now time.Time) {
+	switch {
+	case s.Trial == nil:
+	case s.Cleanup == run.ToRehearse:
+		rehearsal.EndTrial(s, now)
+	default:
+		strategies[s.Request.Strategy].EndTrial(s, now)
+	}
+}
+
+// Conclude ends a run that has stopped, and gives its account.
+func Conclude(s *run.State, now time.Time) api.Result {
+	EndTrial(s, now)
+	return s.Result(Of(s).Verdict(s), now)
+}
