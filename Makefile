@@ -32,7 +32,7 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 RELEASE   := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 HOST       = $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH)
 
-.PHONY: help build demo demo-live engines test test-external fuzz bench lint lint-action dist check-install \
+.PHONY: help build demo demo-live engines test test-external fuzz bench docs lint lint-action dist check-install \
 	functions synth bootstrap deploy destroy deploy-moto
 
 help: ## List these targets
@@ -65,6 +65,9 @@ fuzz: ## Run every fuzz target from its seeds, for FUZZTIME each
 
 bench: ## Run the benchmarks
 	@$(NO_ACCOUNT) go test -run '^$$' -bench . -benchmem $(PACKAGES)
+
+docs: ## Write the tables of docs/findings.md and docs/causes.md from the Go source
+	@$(NO_ACCOUNT) go test ./internal/api ./internal/diagnose -count 1 -run '^Test(Findings|Causes)Page' -update
 
 # asl-validator accepts a placeholder for a whole ARN, but not for the partition inside one.
 lint: $(GOLANGCI_LINT) $(ASL_VALIDATOR) lint-action ## Run golangci-lint, go vet, asl-validator and actionlint

@@ -1,111 +1,204 @@
 package api
 
-// The codes of findings about a request and its target. Those of causes found in logs belong to
-// package diagnose. docs/findings.md explains each, and a test holds it against this file.
+// The codes of findings. Those of causes found in logs belong to package diagnose.
+//
+// `make docs` writes docs/findings.md from this file. A block's comment is a heading there, and a
+// code's comment is a row: "Name (usual severity, other severity): What it means."
+
+// The request and its target.
 const (
-	InvalidRequest        Code = "invalid-request"
-	DatabaseNotFound      Code = "database-not-found"
-	DatabaseAmbiguous     Code = "database-ambiguous"
-	DatabaseIsMember      Code = "database-is-member"
-	UnsupportedDatabase   Code = "unsupported-database"
-	UnknownVersion        Code = "unknown-version"
-	Downgrade             Code = "downgrade"
-	AlreadyPastTarget     Code = "already-past-target"
-	NoRoute               Code = "no-route"
+	// InvalidRequest (blocker): The execution's input is malformed.
+	InvalidRequest Code = "invalid-request"
+	// DatabaseNotFound (blocker): Nothing has that name in that account and region.
+	DatabaseNotFound Code = "database-not-found"
+	// DatabaseAmbiguous (blocker): The name fits more than one kind of database.
+	DatabaseAmbiguous Code = "database-ambiguous"
+	// DatabaseIsMember (blocker): The name is that of a cluster member, a secondary cluster or a read replica; name the whole instead.
+	DatabaseIsMember Code = "database-is-member"
+	// UnsupportedDatabase (blocker): Serverless v1, Neptune, DocumentDB, RDS Custom, or an unknown engine.
+	UnsupportedDatabase Code = "unsupported-database"
+	// UnknownVersion (blocker): The engine has no such version.
+	UnknownVersion Code = "unknown-version"
+	// Downgrade (blocker): The target is of an earlier major than a member.
+	Downgrade Code = "downgrade"
+	// AlreadyPastTarget (warning): A member is on a later minor than the target.
+	AlreadyPastTarget Code = "already-past-target"
+	// NoRoute (blocker): The target is deprecated, missing in a region, or out of reach.
+	NoRoute Code = "no-route"
+	// SourceVersionUnlisted (blocker): RDS no longer lists the live version.
 	SourceVersionUnlisted Code = "source-version-unlisted"
-	SourceDeprecated      Code = "source-version-deprecated"
-	FeatureUnsupported    Code = "feature-unsupported"
-	MajorNotAllowed       Code = "major-not-allowed"
-	StrategyUnsupported   Code = "strategy-unsupported"
-	PlanTooLarge          Code = "plan-too-large"
-	PlanMoved             Code = "plan-moved"
+	// SourceDeprecated (info): A snapshot may not restore on the live version.
+	SourceDeprecated Code = "source-version-deprecated"
+	// FeatureUnsupported (blocker): The target lacks a feature that the database uses.
+	FeatureUnsupported Code = "feature-unsupported"
+	// MajorNotAllowed (blocker): A major needs `allowMajor`.
+	MajorNotAllowed Code = "major-not-allowed"
+	// StrategyUnsupported (blocker, warning): The strategy `managed` does not apply to this upgrade.
+	StrategyUnsupported Code = "strategy-unsupported"
+	// PlanTooLarge (blocker): The request and its plan do not fit in the state of an execution.
+	PlanTooLarge Code = "plan-too-large"
+	// PlanMoved (blocker): The topology, route, parameter or option groups, or pending modifications have changed since the plan was made.
+	PlanMoved Code = "plan-moved"
 )
 
-// The codes of findings about the database before a change.
+// The database.
 const (
-	MemberUnavailable    Code = "member-unavailable"
-	DatabaseBusy         Code = "database-busy"
-	NoWriter             Code = "no-writer"
-	HeadlessSecondary    Code = "headless-secondary"
+	// MemberUnavailable (blocker): A member is stopped, full or broken.
+	MemberUnavailable Code = "member-unavailable"
+	// DatabaseBusy (warning, blocker): A member is busy; or it stayed so for too long.
+	DatabaseBusy Code = "database-busy"
+	// NoWriter (blocker): A cluster has no writer.
+	NoWriter Code = "no-writer"
+	// HeadlessSecondary (warning, blocker): A secondary has no instance.
+	HeadlessSecondary Code = "headless-secondary"
+	// SwitchoverInProgress (blocker): The global database is switching or failing over.
 	SwitchoverInProgress Code = "switchover-in-progress"
+	// ReplicationUnhealthy (blocker, warning): Replication has ended, or is stopped or behind.
 	ReplicationUnhealthy Code = "replication-unhealthy"
-	QueuedChange         Code = "queued-change"
-	TargetPending        Code = "target-pending"
-	ParametersPending    Code = "parameters-pending-reboot"
-	PendingMaintenance   Code = "pending-maintenance"
-	ClassUnsupported     Code = "instance-class-unsupported"
-	LowCapacity          Code = "low-serverless-capacity"
-	LowStorage           Code = "low-free-storage"
-	QuotaReached         Code = "quota-reached"
-	BackupsOff           Code = "backups-off"
-	EndOfSupport         Code = "end-of-support"
-	ReplicaWouldEnd      Code = "replica-would-end"
-	CascadingReplica     Code = "cascading-replica"
-	ReplicaNotIncluded   Code = "replica-not-included"
+	// QueuedChange (blocker): The upgrade would also apply someone else's pending modification.
+	QueuedChange Code = "queued-change"
+	// TargetPending (info, warning): The target version is already, or still, a pending modification.
+	TargetPending Code = "target-pending"
+	// ParametersPending (warning): Parameter changes will take effect with the upgrade.
+	ParametersPending Code = "parameters-pending-reboot"
+	// PendingMaintenance (warning): RDS has maintenance pending.
+	PendingMaintenance Code = "pending-maintenance"
+	// ClassUnsupported (blocker): A version on the route does not run on the class.
+	ClassUnsupported Code = "instance-class-unsupported"
+	// LowCapacity (warning): The maximum Serverless v2 capacity is 2 ACU or less.
+	LowCapacity Code = "low-serverless-capacity"
+	// LowStorage (warning): Under 10% is free before a major.
+	LowStorage Code = "low-free-storage"
+	// QuotaReached (blocker, warning): There is no room for the snapshot, the groups, a copy or green.
+	QuotaReached Code = "quota-reached"
+	// BackupsOff (warning): Automated backups are off, so RDS takes no snapshot of its own.
+	BackupsOff Code = "backups-off"
+	// EndOfSupport (warning): Standard support for the target ends within 180 days.
+	EndOfSupport Code = "end-of-support"
+	// ReplicaWouldEnd (blocker, warning): A major upgrade would end replication to a replica; a warning with `abandonReplicas`.
+	ReplicaWouldEnd Code = "replica-would-end"
+	// CascadingReplica (blocker): A PostgreSQL major with a replica of a replica.
+	CascadingReplica Code = "cascading-replica"
+	// ReplicaNotIncluded (warning): A replica of another engine or account, or someone's green.
+	ReplicaNotIncluded Code = "replica-not-included"
+	// BinlogReplica (warning): An Aurora MySQL replica cluster needs care in a major.
+	BinlogReplica Code = "binlog-replica"
+	// GlobalMinorMayRefuse (warning): RDS may refuse this Aurora MySQL minor.
 	GlobalMinorMayRefuse Code = "global-minor-may-be-refused"
-	GlobalRPOSet         Code = "global-rpo-set"
-	LowerCaseTableNames  Code = "lower-case-table-names"
+	// GlobalRPOSet (blocker): `rds.global_db_rpo` blocks a global major.
+	GlobalRPOSet Code = "global-rpo-set"
+	// LowerCaseTableNames (blocker, warning): `lower_case_table_names` blocks a global major.
+	LowerCaseTableNames Code = "lower-case-table-names"
+	// LogicalReplicationOn (warning): Logical replication is on, and any replication slot would make a major upgrade roll back.
 	LogicalReplicationOn Code = "logical-replication-on"
-	IntegrationAttached  Code = "zero-etl-integration"
-	BinlogReplica        Code = "binlog-replica"
+	// IntegrationAttached (blocker, warning): An integration is in the way of a PostgreSQL major.
+	IntegrationAttached Code = "zero-etl-integration"
+	// ParameterUnsupported (blocker): The target cannot take a parameter's value.
 	ParameterUnsupported Code = "parameter-unsupported"
-	OptionUnsupported    Code = "option-unsupported"
-	ParameterDropped     Code = "parameter-dropped"
-	DefaultChanged       Code = "default-changed"
-	GroupUnusable        Code = "group-unusable"
-	GroupUnused          Code = "group-unused"
-	InsideUnchecked      Code = "inside-unchecked"
-	CheckSkipped         Code = "check-skipped"
+	// OptionUnsupported (blocker): The target cannot take an option.
+	OptionUnsupported Code = "option-unsupported"
+	// ParameterDropped (warning): A parameter or option is not copied to the new group, as `dropParameters` allows.
+	ParameterDropped Code = "parameter-dropped"
+	// DefaultChanged (warning): A default that you have not overridden changes.
+	DefaultChanged Code = "default-changed"
+	// GroupUnusable (blocker): A parameter or option group is missing, unreadable or of the wrong family.
+	GroupUnusable Code = "group-unusable"
+	// GroupUnused (warning): The request names parameter or option groups, but the route has no major upgrade.
+	GroupUnused Code = "group-unused"
+	// InsideUnchecked (info): A major upgrade is planned without the SQL checks that `sql` enables.
+	InsideUnchecked Code = "inside-unchecked"
+	// CheckSkipped (warning): A check could not run.
+	CheckSkipped Code = "check-skipped"
 )
 
-// The codes of findings about gates and locks.
+// Gates and locks.
 const (
-	GateRequired      Code = "gate-required"
-	NotManaged        Code = "not-managed"
-	Locked            Code = "locked"
-	StoreUnavailable  Code = "store-unavailable"
+	// GateRequired (blocker): The stack requires a gate that the request lacks.
+	GateRequired Code = "gate-required"
+	// NotManaged (blocker): Something lacks the tag `stepup:managed=true`.
+	NotManaged Code = "not-managed"
+	// Locked (blocker): Another run holds the lock on the database.
+	Locked Code = "locked"
+	// StoreUnavailable (blocker): The lock cannot be checked.
+	StoreUnavailable Code = "store-unavailable"
+	// DuplicateDelivery (blocker): A schedule delivered one firing twice.
 	DuplicateDelivery Code = "duplicate-delivery"
-	LateDelivery      Code = "late-delivery"
-	LateStart         Code = "late-start"
-	OutsideWindow     Code = "outside-window"
-	ApprovalExpired   Code = "approval-expired"
-	AlarmNotOK        Code = "alarm-not-ok"
+	// LateStart (blocker): Throttling or failed calls held the first outage up for longer than `startWithin`.
+	LateStart Code = "late-start"
+	// LateDelivery (blocker): A schedule's request came later than `startWithin`.
+	LateDelivery Code = "late-delivery"
+	// OutsideWindow (info, blocker): A run waits for the window; or it closed during the snapshot.
+	OutsideWindow Code = "outside-window"
+	// ApprovalExpired (blocker): Nobody answered in time.
+	ApprovalExpired Code = "approval-expired"
+	// AlarmNotOK (blocker, warning): An alarm is not OK before a hop; or after it.
+	AlarmNotOK Code = "alarm-not-ok"
 )
 
-// The codes of findings about rehearsals and blue/green deployments.
+// Rehearsal and blue/green.
 const (
-	FeatureOff            Code = "feature-off"
-	RehearsalFailed       Code = "rehearsal-failed"
-	RehearsalLimits       Code = "rehearsal-limits"
-	OutageTooLong         Code = "outage-too-long"
-	CopyKept              Code = "copy-kept"
-	BlueGreenUnsupported  Code = "blue-green-unsupported"
+	// FeatureOff (blocker): The stack has the feature switched off.
+	FeatureOff Code = "feature-off"
+	// RehearsalFailed (blocker): The copy was not upgraded.
+	RehearsalFailed Code = "rehearsal-failed"
+	// RehearsalLimits (info): Lists what a rehearsal on a copy cannot show.
+	RehearsalLimits Code = "rehearsal-limits"
+	// OutageTooLong (blocker): The rehearsal does not fit `maxOutage` or the window.
+	OutageTooLong Code = "outage-too-long"
+	// CopyKept (info, warning): The copy is kept as asked; or could not be removed.
+	CopyKept Code = "copy-kept"
+	// BlueGreenUnsupported (blocker): RDS excludes something that the database has.
+	BlueGreenUnsupported Code = "blue-green-unsupported"
+	// BlueGreenPrerequisite (blocker): RDS needs something that the database lacks.
 	BlueGreenPrerequisite Code = "blue-green-prerequisite"
-	BlueMustRest          Code = "blue-must-rest"
-	GreenKept             Code = "green-kept"
-	GreenFailed           Code = "green-failed"
-	SwitchoverFailed      Code = "switchover-failed"
-	OldBlueKept           Code = "old-blue-kept"
-	NotSwitchedOver       Code = "not-switched-over"
+	// BlueMustRest (warning): Blue must run no DDL and write no large objects until the switchover.
+	BlueMustRest Code = "blue-must-rest"
+	// GreenKept (warning): Green is left for the next run to reuse, could not be removed, or prevents an upgrade in place.
+	GreenKept Code = "green-kept"
+	// GreenFailed (blocker): Green was not built or not upgraded.
+	GreenFailed Code = "green-failed"
+	// SwitchoverFailed (blocker): Every switchover timed out.
+	SwitchoverFailed Code = "switchover-failed"
+	// OldBlueKept (warning): Old blue is still billed.
+	OldBlueKept Code = "old-blue-kept"
+	// NotSwitchedOver (warning): Lists what the switchover did not move to the new database.
+	NotSwitchedOver Code = "not-switched-over"
 )
 
-// The codes of findings about a run.
+// The run.
 const (
-	RDSRefused          Code = "rds-refused"
-	GlobalMinorRefused  Code = "global-minor-refused"
-	SnapshotFailed      Code = "snapshot-failed"
-	SnapshotReused      Code = "snapshot-reused"
-	UpgradeAdopted      Code = "upgrade-adopted"
-	UpgradeRolledBack   Code = "upgrade-rolled-back"
-	UpgradeNotStarted   Code = "upgrade-not-started"
-	NoUpgradeLog        Code = "no-upgrade-log"
-	ReplicaBroken       Code = "replica-broken"
-	SettingsOwed        Code = "settings-owed"
+	// RDSRefused (blocker): RDS refused a call with an error that retrying cannot cure.
+	RDSRefused Code = "rds-refused"
+	// GlobalMinorRefused (blocker): RDS refused an Aurora MySQL minor on a global database.
+	GlobalMinorRefused Code = "global-minor-refused"
+	// SnapshotFailed (blocker): The snapshot was refused, or failed.
+	SnapshotFailed Code = "snapshot-failed"
+	// SnapshotReused (info): The run keeps the snapshot of the one that it resumes.
+	SnapshotReused Code = "snapshot-reused"
+	// UpgradeAdopted (info): The upgrade was already under way, so stepup monitored it and did not start another.
+	UpgradeAdopted Code = "upgrade-adopted"
+	// UpgradeRolledBack (blocker): RDS rolled back, and nothing says why.
+	UpgradeRolledBack Code = "upgrade-rolled-back"
+	// UpgradeNotStarted (blocker): RDS accepted the upgrade, and nothing happened.
+	UpgradeNotStarted Code = "upgrade-not-started"
+	// NoUpgradeLog (warning): RDS left no log of the attempt.
+	NoUpgradeLog Code = "no-upgrade-log"
+	// ReplicaBroken (blocker): A replica has not followed its source.
+	ReplicaBroken Code = "replica-broken"
+	// SettingsOwed (blocker): Your parameter or option groups are not yet in effect after a major upgrade.
+	SettingsOwed Code = "settings-owed"
+	// FailoverUnavailable (warning): The regions are on different versions.
 	FailoverUnavailable Code = "failover-unavailable"
-	AnalyzeIncomplete   Code = "analyze-incomplete"
-	DeadlinePassed      Code = "deadline-passed"
-	AccessDenied        Code = "access-denied"
-	StepCrashed         Code = "step-crashed"
-	CancelledByPerson   Code = "cancelled"
-	FindingsOmitted     Code = "findings-omitted"
+	// AnalyzeIncomplete (warning): The upgrade succeeded, and ANALYZE did not finish.
+	AnalyzeIncomplete Code = "analyze-incomplete"
+	// DeadlinePassed (blocker): The `deadline` has passed, and stepup has stopped monitoring.
+	DeadlinePassed Code = "deadline-passed"
+	// AccessDenied (blocker): A permission or valid credentials are missing.
+	AccessDenied Code = "access-denied"
+	// StepCrashed (blocker): A Lambda function failed, and so did its retries.
+	StepCrashed Code = "step-crashed"
+	// CancelledByPerson (blocker): A person stopped the run.
+	CancelledByPerson Code = "cancelled"
+	// FindingsOmitted (info): Some findings were left out to keep the result within its size limit.
+	FindingsOmitted Code = "findings-omitted"
 )

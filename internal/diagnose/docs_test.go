@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite the tables in docs/causes.md")
 
 const (
 	causesPage  = "../../docs/causes.md"
-	tablesStart = "<!-- The tables below are written by: go test ./internal/diagnose -run TestCausesPage -update -->\n"
+	tablesStart = "<!-- The tables below are written by: make docs -->\n"
 	tablesEnd   = "<!-- End of the tables. -->\n"
 )
 
