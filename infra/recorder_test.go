@@ -111,7 +111,7 @@ type attribute struct {
 }
 
 func (r *recorder) answer(service, region, operation string, input jsonInput) (use, string) {
-	if name, local := strings.CutPrefix(input.ExecutionArn, "local:"); local { // the run in hand, which AWS would give an ARN
+	if name, local := strings.CutPrefix(input.ExecutionArn, "local:"); local { // the current run, which AWS would give an ARN
 		input.ExecutionArn = executionARN(name)
 	}
 	u := use{action: service + ":" + operation, resource: cmp.Or(input.ExecutionArn, input.StateMachineArn, input.SecretID, "*")}

@@ -32,7 +32,7 @@ func newApp(t *testing.T) awscdk.App {
 	return awscdk.NewApp(&awscdk.AppProps{Outdir: new(t.TempDir())})
 }
 
-// define uses stand-ins for the executables, so that the tests need no cross-compilation.
+// define uses placeholders for the executables, so that the tests need no cross-compilation.
 func define(t *testing.T, c config, release string) awscdk.Stack {
 	code := t.TempDir()
 	for _, f := range c.functions() {

@@ -27,7 +27,7 @@ func (fs Findings) Fit(limit int) Findings {
 		fs = fs[:len(fs)*3/4]
 	}
 	if len(fs) < whole {
-		fs.Add(Note(FindingsOmitted, "", fmt.Sprintf("%d more findings were left out for want of room.", whole-len(fs)), "Deal with these, and run it again."))
+		fs.Add(Note(FindingsOmitted, "", fmt.Sprintf("%d more findings were left out to keep the result within its size limit.", whole-len(fs)), "Deal with these, and run it again."))
 	}
 	return fs
 }

@@ -40,7 +40,7 @@ type Request struct {
 	Gates
 	RehearsalOptions
 	SQL *SQL `json:"sql,omitempty"`
-	// Deadline is how long to watch an upgrade, waits at the gates aside.
+	// Deadline is how long to watch an upgrade, not counting waits at the gates.
 	Deadline *datafile.Duration `json:"deadline,omitempty"`
 	// ScheduledTime is set by a schedule, so that a late or repeated delivery can be told.
 	ScheduledTime time.Time `json:"scheduledTime,omitzero"`
@@ -56,7 +56,7 @@ type Request struct {
 	AbandonReplicas []string `json:"abandonReplicas,omitempty"`
 }
 
-// SQL is the way into the database.
+// SQL says how to connect to the database for the checks and ANALYZE.
 type SQL struct {
 	// SecretARN names a secret with "username" and "password", and optionally "host" and "port".
 	SecretARN string `json:"secretArn"`

@@ -24,7 +24,7 @@ const (
 // Succeeded reports whether the outcome ends an execution as SUCCEEDED.
 func (o Outcome) Succeeded() bool { return o == Unchanged || o == Planned || o == Upgraded }
 
-// A Result is the account of one run.
+// A Result reports how one run ended.
 type Result struct {
 	SchemaVersion int     `json:"schemaVersion"`
 	Outcome       Outcome `json:"outcome"`
@@ -111,9 +111,9 @@ type Restore struct {
 	Loses    string   `json:"loses"`
 }
 
-// HandBack is what the owner must do now that versions have changed.
+// HandBack is the follow-up work for the database's owner, such as updating Terraform.
 type HandBack struct {
-	// Terraform and CloudFormation hold the values to commit, so that the next apply attempts no downgrade.
+	// Terraform and CloudFormation hold the values to update there, so that the next apply does not try to downgrade.
 	Terraform      []Declaration `json:"terraform"`
 	CloudFormation []Declaration `json:"cloudFormation"`
 	ToDo           []string      `json:"toDo"`

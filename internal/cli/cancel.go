@@ -30,7 +30,7 @@ func (a *app) cancel() *cobra.Command {
 		if err := askToStop(ctx, b, name); err != nil {
 			return trouble("cannot cancel %s, so it goes on: %s", name, rds.Explain(err))
 		}
-		a.err.Aside("Asked " + name + " to stop. What RDS has accepted is watched to its end.")
+		a.err.Aside("Asked " + name + " to stop. Operations that RDS has already accepted are monitored until they end.")
 		if detach {
 			return out.started(name)
 		}

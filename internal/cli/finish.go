@@ -16,7 +16,7 @@ func (a *app) finish() *cobra.Command {
 		Short: "Rebuild statistics and list outdated extensions after a PostgreSQL major upgrade",
 		Long: "Runs ANALYZE over every database of a PostgreSQL server, roughly at first and then in\n" +
 			"full, and lists the extensions that have a newer version. It is safe to interrupt and\n" +
-			"to repeat. What it has to pass over is a warning.",
+			"to repeat. Whatever it has to skip is reported as a warning.",
 		Example: "  stepup finish --dsn postgres://master@orders.example.com --update-extensions",
 		Args:    noStrayWords,
 	}

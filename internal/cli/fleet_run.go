@@ -113,7 +113,7 @@ func (a *app) runFleetLocally(ctx context.Context, out *output, runner local.Fle
 		}
 	}
 	runner.Observe = func(t asl.Transition) {
-		if t.State == "Another?" || t.State == "Bake" {
+		if t.State == "Another database?" || t.State == "Bake" {
 			look()
 		}
 	}

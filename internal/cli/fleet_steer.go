@@ -98,7 +98,7 @@ func (a *app) cancelFleet(ctx context.Context, out *output, b backend, name stri
 	if err != nil {
 		return trouble("%s starts nothing more, but the runs that it has begun may go on: %s\nCancel it again", name, rds.Explain(err))
 	}
-	a.err.Aside("Asked " + name + " to stop. What RDS has accepted is watched to its end.")
+	a.err.Aside("Asked " + name + " to stop. Operations that RDS has already accepted are monitored until they end.")
 	if detach {
 		return out.started(name)
 	}

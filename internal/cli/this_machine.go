@@ -20,7 +20,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/run"
 )
 
-// localFiles returns the store of local runs. Each stand-in for RDS has its own, since their databases' names may clash.
+// localFiles returns the store of local runs. Each simulated RDS has its own, since their databases' names may clash.
 func localFiles() store.Files {
 	dir := os.Getenv("STEPUP_STATE_DIR")
 	if dir != "" {

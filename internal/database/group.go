@@ -2,7 +2,7 @@ package database
 
 import "strings"
 
-// A GroupKind is a type of RDS settings group.
+// A GroupKind tells cluster parameter groups, DB parameter groups and option groups apart.
 type GroupKind string
 
 // The kinds of group.

@@ -54,7 +54,7 @@ func TestCausesPage(t *testing.T) {
 			t.Fatal(err)
 		}
 	case tables != causeTables():
-		t.Errorf("run this test with -update (-page +table):\n%s", cmp.Diff(tables, causeTables()))
+		t.Errorf("docs/causes.md is stale. Run `make docs` (-page +table):\n%s", cmp.Diff(tables, causeTables()))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
-// A Pin is what a loose target means for every database of one engine and major.
+// A Pin is the exact version that a target such as latest-minor resolves to, for one engine and major.
 type Pin struct {
 	Engine  string `json:"engine"`
 	Major   string `json:"major"`
@@ -18,7 +18,7 @@ type Pin struct {
 	Version string `json:"version"`
 }
 
-// A Memory is what a fleet that is part done leaves for the next run of its file.
+// A Memory is what an unfinished fleet saves, so that the next run of its file can resume.
 type Memory struct {
 	Since time.Time `json:"since,omitzero"`
 	Pins  []Pin     `json:"pins,omitempty"`
@@ -37,7 +37,7 @@ func (m Memory) Recalled(now time.Time) Memory {
 	return m
 }
 
-// Catalogues are the versions on offer, by engine and then by region.
+// Catalogues are the available engine versions, by engine and then by region.
 type Catalogues map[string]map[string]version.Catalogue
 
 // An aim is what a target means for one database by itself.

@@ -11,7 +11,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/datafile"
 )
 
-// A Result is the account of a fleet: its plan, where it stands, or how it ended.
+// A Result reports on a fleet: its plan, where it stands, or how it ended.
 type Result struct {
 	SchemaVersion int         `json:"schemaVersion"`
 	Outcome       api.Outcome `json:"outcome"`

@@ -26,13 +26,13 @@ type Run struct {
 	// Resumed is set if an earlier run left the fleet part done.
 	Resumed bool `json:"resumed,omitempty"`
 
-	// Wave is the wave in hand, counted from 1; 0 during planning.
+	// Wave is the current wave, counted from 1; 0 during planning.
 	Wave int `json:"wave,omitempty"`
 	// Next is the first entry that has not been started.
 	Next     int    `json:"next,omitempty"`
 	Lanes    []Slot `json:"lanes,omitempty"`
 	Failures int    `json:"failures,omitempty"`
-	// ChangedAt is when the last upgrade of the wave in hand ended.
+	// ChangedAt is when the last upgrade of the current wave ended.
 	ChangedAt time.Time `json:"changedAt,omitzero"`
 	BakeUntil time.Time `json:"bakeUntil,omitzero"`
 
@@ -64,8 +64,8 @@ func (r *Run) Admit(entries []Entry, pins []Pin) {
 	}
 	if r.Resumed = !r.Memory.Since.IsZero(); len(r.Memory.Pins) > 0 {
 		r.Findings.Add(api.Note(PinsKept, r.File.Title(),
-			fmt.Sprintf("A run of %s left this fleet part done, so its loose targets mean what they meant then.", r.Memory.Since.UTC().Format(time.DateOnly)),
-			"To aim at another version, write it as targetVersion."))
+			fmt.Sprintf("A run of %s left this fleet part done, so targets such as latest-minor resolve to the same versions as they did then.", r.Memory.Since.UTC().Format(time.DateOnly)),
+			"To upgrade to another version, write it as targetVersion."))
 	}
 	r.Memory.Pins, r.PlanID = pins, digest([]any{r.Key, selected, pins})
 	if r.File.PlanID != "" && r.File.PlanID != r.PlanID {
@@ -106,7 +106,7 @@ func (r *Run) firstOf(wave int) (entry int) {
 	return entry
 }
 
-// WaveBounds returns the first entry of the wave in hand, and the one after its last.
+// WaveBounds returns the first entry of the current wave, and the one after its last.
 func (r *Run) WaveBounds() (from, to int) { return r.firstOf(r.Wave), r.firstOf(r.Wave + 1) }
 
 func (r *Run) waveOf(e Entry) int {
@@ -145,8 +145,8 @@ const carryOn = "Run the same file again: it carries on."
 // Crash stops the fleet because its execution could not go on.
 func (r *Run) Crash(crash run.Crash) {
 	if crash.Error == run.Aborted {
-		r.Findings.Add(api.Block(api.CancelledByPerson, r.File.Title(), "The fleet was stopped from outside. That stops nothing that RDS has accepted.", carryOn))
+		r.Findings.Add(api.Block(api.CancelledByPerson, r.File.Title(), "The fleet's execution was stopped or timed out. Any operation that RDS has already accepted continues.", carryOn))
 		return
 	}
-	r.Findings.Add(api.Block(api.StepCrashed, r.File.Title(), fmt.Sprintf("A step failed for good (%s): %.500s", crash.Error, crash.Cause), carryOn))
+	r.Findings.Add(api.Block(api.StepCrashed, r.File.Title(), fmt.Sprintf("A step failed and will not be retried (%s): %.500s", crash.Error, crash.Cause), carryOn))
 }

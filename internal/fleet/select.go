@@ -127,7 +127,7 @@ func (w Wave) listed(regions []string, all []database.Database) (chosen []databa
 				fmt.Sprintf("%s, in the wave %s, names both %s and %s.", name, w.Name, matches[0].ARN, matches[1].ARN), "Give the ARN of the one you mean."))
 		case isMember:
 			findings = append(findings, api.Block(api.DatabaseIsMember, name,
-				fmt.Sprintf("%s, in the wave %s, is a member of %s, and members are upgraded together.", name, w.Name, whole.ID), "Name the whole: "+whole.ARN+"."))
+				fmt.Sprintf("%s, in the wave %s, is a member of %s, and members are upgraded together.", name, w.Name, whole.ID), "Name this database instead: "+whole.ARN+"."))
 		default:
 			findings = append(findings, api.Block(api.DatabaseNotFound, name,
 				fmt.Sprintf("The wave %s lists %s, and there is no such database in %s.", w.Name, name, strings.Join(regions, ", ")),

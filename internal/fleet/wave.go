@@ -48,12 +48,12 @@ func (r *Run) count(e Entry, now time.Time) {
 	}
 }
 
-// EndWave closes the wave in hand once its lanes have returned, and sets the end of its bake. A
+// EndWave closes the current wave once its lanes have returned, and sets the end of its bake. A
 // wave that changed nothing has nothing to bake, unless an earlier run changed it and stopped short.
 func (r *Run) EndWave(now time.Time) {
 	if _, end := r.WaveBounds(); !r.Stopped() && (r.Next < end || slices.ContainsFunc(r.Lanes, func(s Slot) bool { return s.Busy })) {
 		r.Findings.Add(api.Block(api.StepCrashed, r.File.Title(),
-			"The wave "+r.File.Waves[r.Wave-1].Name+" lost track of a database: the step NextDatabase failed for good.", carryOn))
+			"The wave "+r.File.Waves[r.Wave-1].Name+" lost track of a database: the step NextDatabase failed, and so did its retries.", carryOn))
 	}
 	owed := !r.ChangedAt.IsZero() || r.Resumed && r.Memory.Baked < r.Wave
 	if owed && r.BakeUntil.IsZero() && !r.Stopped() && !r.LastWave() {
@@ -62,7 +62,7 @@ func (r *Run) EndWave(now time.Time) {
 	}
 }
 
-// LastWave reports whether no wave follows the one in hand.
+// LastWave reports whether no wave follows the current one.
 func (r *Run) LastWave() bool { return r.Wave == len(r.Sizes) }
 
 // bakeRounds is how often, at most, a bake wakes to see whether it has been cancelled.
@@ -77,7 +77,7 @@ func (r *Run) BakeSeconds(now time.Time) int {
 	return int((wait + time.Second - 1) / time.Second)
 }
 
-// CheckAlarms stops the fleet unless every alarm is OK after the wave in hand.
+// CheckAlarms stops the fleet unless every alarm is OK after the current wave.
 func (r *Run) CheckAlarms(alarms []api.Alarm) {
 	for _, alarm := range alarms {
 		if alarm.State != "OK" {

@@ -40,7 +40,7 @@ func inspect(ctx context.Context, w *workflow.Workflow, s *run.State) {
 	j := &s.Production
 	primary := j.Database.Primary()
 	if w.Inspector == nil { // a function outside the database's network, planning a fleet
-		j.Findings.Add(api.Warn(api.CheckSkipped, primary.ID, "The inside of the database is checked only once its own run has begun.",
+		j.Findings.Add(api.Warn(api.CheckSkipped, primary.ID, "The SQL checks run only once this database's own upgrade has begun.",
 			"To know sooner, run 'stepup check --dsn DSN --to "+j.Plan.To+"'."))
 		return
 	}
@@ -48,7 +48,7 @@ func inspect(ctx context.Context, w *workflow.Workflow, s *run.State) {
 	defer cancel()
 	findings, err := w.Inspector.Check(ctx, *s.Request.SQL, primary, j.Plan.To)
 	if err != nil {
-		j.Findings.Add(workflow.Skipped(primary.ID, "the inside of the database", err))
+		j.Findings.Add(workflow.Skipped(primary.ID, "the database with SQL", err))
 	}
 	for _, f := range findings.About(primary.ID) {
 		// Green follows blue through slots of its own, and does not inherit the others.

@@ -45,20 +45,20 @@ func report(ctx context.Context, w *workflow.Workflow, s *run.State) api.Result 
 	stale := j.Status == run.Prepared || j.Changed() || s.Green != nil || s.Crash != nil && len(j.Database.Members) > 0
 	if stale && j.Status != run.Completed {
 		if err := w.Refresh(ctx, j); err != nil {
-			j.Findings.Add(workflow.Skipped(j.Database.ID, "where the members stand now, so they are shown as last read", err))
+			j.Findings.Add(workflow.Skipped(j.Database.ID, "the members' current state, so they are shown as last read", err))
 		}
 	}
 	result := strategy.Conclude(s, w.Now())
 	// A snapshot stays in force while its upgrade is half done, whichever run did the half.
 	resumable := result.Outcome == api.Unfinished || s.Crash != nil || plan.Progressed(j.Database, j.Plan, s.Snapshot.Version)
 	if s.Snapshot.ARN != "" && result.Outcome != api.Upgraded && !resumable {
-		w.BestEffort(ctx, "mark the snapshot as spent", func(ctx context.Context) error {
+		w.BestEffort(ctx, "tag the snapshot so that no later run reuses it", func(ctx context.Context) error {
 			return w.RDS.Tag(ctx, j.Database.Region, s.Snapshot.ARN, map[string]string{plan.EndedTag: string(result.Outcome)})
 		})
 	}
 	w.BestEffort(ctx, "keep the result", func(ctx context.Context) error { return w.Store.SaveResult(ctx, result) })
 	w.BestEffort(ctx, "release the lock", func(ctx context.Context) error { return w.Release(ctx, s) })
-	w.BestEffort(ctx, "tell of the ending", func(ctx context.Context) error { return w.Notifier.Ended(ctx, result) })
+	w.BestEffort(ctx, "send the notification of the outcome", func(ctx context.Context) error { return w.Notifier.Ended(ctx, result) })
 	w.Log.InfoContext(ctx, "run ended", "execution", s.Execution.Name, "database", result.Database, "outcome", result.Outcome, "summary", result.Summary)
 	return result
 }

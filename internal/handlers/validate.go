@@ -112,7 +112,7 @@ func checkGates(ctx context.Context, w *workflow.Workflow, s *run.State) {
 	}
 	alarms, err := w.RDS.Alarms(ctx, j.Database.Region, s.Request.Alarms)
 	if j.Findings.Add(plan.Alarms(alarms, severity)...); err != nil {
-		j.Findings.Add(workflow.Skipped(j.Database.ID, "the alarms, without which no hop begins", err))
+		j.Findings.Add(workflow.Skipped(j.Database.ID, "the alarms, which must be OK before an upgrade starts", err))
 	}
 }
 
@@ -131,7 +131,7 @@ func revalidate(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Ph
 	}
 	j.Findings.Add(findings.Blockers()...)
 	if !findings.Blocked() && !plan.Continues(j.Plan, rest) {
-		j.Findings.Add(api.Block(api.PlanMoved, j.Database.ID, "The rest of the route, or the settings to carry along it, changed while the run was waiting.",
+		j.Findings.Add(api.Block(api.PlanMoved, j.Database.ID, "The remaining upgrade path, or the parameters and options to copy, changed while the run was waiting.",
 			"Plan again: a new run starts from the database as it is now."))
 	}
 	if j.Findings.Blocked() {

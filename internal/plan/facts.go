@@ -45,7 +45,7 @@ type Facts struct {
 // A Place is a version in a region.
 type Place struct{ Region, Version string }
 
-// A Family is a generation of groups. For option groups its Name is the major version.
+// A Family is a parameter group family, such as postgres16. For option groups its Name is the major version.
 type Family struct {
 	Kind         database.GroupKind
 	Region, Name string

@@ -60,7 +60,7 @@ func Alarms(alarms []api.Alarm, severity api.Severity) api.Findings {
 			finding.Severity, finding.Summary = api.Blocker, fmt.Sprintf("There is no alarm %s.", alarm.Name)
 			finding.Fix = "Check its name and letter case. An alarm outside the primary's region needs its ARN."
 		default:
-			finding.Summary, finding.Fix = fmt.Sprintf("The alarm %s is %s, and a hop begins only while it is OK.", alarm.Name, alarm.State), "Run the request when it has cleared."
+			finding.Summary, finding.Fix = fmt.Sprintf("The alarm %s is %s, and an upgrade starts only while it is OK.", alarm.Name, alarm.State), "Run the request when it has cleared."
 		}
 		findings.Add(finding)
 	}

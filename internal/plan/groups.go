@@ -119,7 +119,7 @@ func (d *Draft) carry(h *holding, hop Hop, last bool) {
 		if _, read := d.Settings[h.origin]; !read {
 			d.Findings.Add(api.Block(api.GroupUnusable, h.origin.Name,
 				fmt.Sprintf("The %s %s in %s cannot be read, so its settings would be lost.", noun(kind), h.origin.Name, region),
-				"Let the caller read it, or name a ready group in the request.", h.origin.Name))
+				"Let the caller read it, or name an existing group in the request.", h.origin.Name))
 		}
 		if known {
 			var findings api.Findings
@@ -132,7 +132,7 @@ func (d *Draft) carry(h *holding, hop Hop, last bool) {
 
 func (d *Draft) checkNamed(group database.Group, family string) {
 	actual, read := d.Families[group]
-	fix := fmt.Sprintf("Create it for %s in %s, or leave it out of the request to have the present group carried.", family, group.Region)
+	fix := fmt.Sprintf("Create it for %s in %s, or leave it out of the request to have the current group's settings copied.", family, group.Region)
 	switch {
 	case !read || actual == family || group.Name == "default."+family:
 	case actual == "":

@@ -18,7 +18,7 @@ type Plan struct {
 	Owed []database.Attachment `json:"owed,omitempty"`
 }
 
-// A Hop takes every member to one version.
+// A Hop is one version upgrade on the upgrade path. It takes every member to that version.
 type Hop struct {
 	From   string `json:"from"`
 	To     string `json:"to"`

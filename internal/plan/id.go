@@ -96,7 +96,7 @@ func (d *Draft) checkPlanID() {
 	}
 	if len(moved) > 0 {
 		d.Findings.Add(api.Block(api.PlanMoved, d.Database.ID,
-			"The plan has moved since its id was issued. What differs: "+strings.Join(moved, ", ")+".",
+			"The plan has changed since its id was issued. What differs: "+strings.Join(moved, ", ")+".",
 			"Plan again, review it, and pass the new planId.", moved...))
 	}
 }

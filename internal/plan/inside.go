@@ -14,7 +14,7 @@ func Inspectable(db database.Database, p Plan) bool {
 func (d *Draft) checkInside() {
 	if d.Request.SQL == nil && Inspectable(d.Database, d.Plan) {
 		d.Findings.Add(api.Note(api.InsideUnchecked, d.Database.ID,
-			"Nobody has looked inside the database, and most majors fail on something that the RDS API cannot show.",
+			"No SQL checks were run on the database. Most major upgrades that fail do so on something that the RDS API cannot show.",
 			`Run 'stepup check --dsn DSN --to `+d.To+`', or add "sql": {"secretArn": "..."} to the request.`))
 	}
 }

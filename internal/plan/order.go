@@ -108,7 +108,7 @@ func describe(m database.Member, step api.Step) string {
 	case api.ModifyGlobalCluster:
 		return fmt.Sprintf("Upgrade %s to %s, and every region with it", m.ID, step.To)
 	case "":
-		return fmt.Sprintf("RDS takes %s %s along to %s", m.Role, m.ID, step.To)
+		return fmt.Sprintf("RDS also upgrades %s %s to %s", m.Role, m.ID, step.To)
 	case api.ModifyDBCluster, api.ModifyDBInstance:
 	}
 	return fmt.Sprintf("Upgrade %s %s to %s", m.Role, m.ID, step.To)

@@ -58,8 +58,8 @@ func (d *Draft) groupDemands() (demands []demand) {
 		database.ClusterParameters: "DBClusterParameterGroups", database.InstanceParameters: "DBParameterGroups", database.Options: "OptionGroups",
 	}
 	exists := map[database.Group]bool{}
-	for _, ledger := range d.CarriedGroups {
-		exists[ledger.Group] = true
+	for _, carried := range d.CarriedGroups {
+		exists[carried.Group] = true
 	}
 	for _, hop := range d.Hops {
 		for _, a := range hop.Groups {

@@ -59,7 +59,7 @@ func statusFindings(m database.Member, n database.Node) api.Findings {
 	case !n.Ready():
 		return api.Findings{api.Warn(api.DatabaseBusy, n.ID,
 			fmt.Sprintf("%s in %s is %s.", n.ID, n.Region, n.Status),
-			"Nothing: a run waits for it, for as long as startWithin allows.")}
+			"No action is needed: a run waits for it, for as long as startWithin allows.")}
 	}
 	return nil
 }
@@ -105,7 +105,7 @@ func replicationFindings(m database.Member) api.Findings {
 	}
 	finding := api.Warn(api.ReplicationUnhealthy, m.ID,
 		fmt.Sprintf("The replication of %s in %s is in the state %q.", m.ID, m.Region, m.Replication),
-		"Repair it, or delete the replica, before the upgrade: an upgrade does not mend replication.")
+		"Repair it, or delete the replica, before the upgrade: an upgrade does not repair replication.")
 	if m.ReplicationEnded() {
 		finding.Severity = api.Blocker
 	}
@@ -125,13 +125,13 @@ func queueFindings(n database.Node, p Plan) api.Findings {
 	var findings api.Findings
 	if changes := othersChanges(n, p); len(changes) > 0 {
 		findings.Add(api.Block(api.QueuedChange, n.ID,
-			fmt.Sprintf("%s has changes queued for its maintenance window, which an immediate upgrade would set off or trip over: %s.", n.ID, strings.Join(changes, ", ")),
+			fmt.Sprintf("%s has changes queued for its maintenance window, which an immediate upgrade would apply too, or conflict with: %s.", n.ID, strings.Join(changes, ", ")),
 			"Have their owner apply or withdraw them, or wait for the maintenance window.", changes...))
 	}
 	if n.Ready() && onRoute(n.PendingVersion, p) {
 		findings.Add(api.Note(api.TargetPending, n.ID,
 			fmt.Sprintf("%s is already pending on %s, either queued or about to start.", n.PendingVersion, n.ID),
-			"Nothing: a run watches it for 10 minutes, and applies it if it has not started."))
+			"No action is needed: a run watches it for 10 minutes, and applies it if it has not started."))
 	}
 	return findings
 }

@@ -86,7 +86,7 @@ func (d *Draft) checkCapacity() {
 		serverless := slices.ContainsFunc(m.Instances, func(i database.Instance) bool { return i.Class == "db.serverless" })
 		if acu := m.Traits.MaxCapacity; serverless && acu > 0 && acu <= lowCapacityACU {
 			d.Findings.Add(api.Warn(api.LowCapacity, m.ID,
-				fmt.Sprintf("%s can scale to only %g ACU, and upgrades have hung for want of capacity.", m.ID, acu),
+				fmt.Sprintf("%s can scale to only %g ACU, and upgrades have hung for lack of capacity.", m.ID, acu),
 				"Raise its maximum capacity for the upgrade."))
 		}
 	}
@@ -112,7 +112,7 @@ func (d *Draft) checkMaintenance() {
 			summary += ", due " + action.Due.UTC().Format(time.DateOnly)
 		}
 		d.Findings.Add(api.Warn(api.PendingMaintenance, action.Resource, summary+".",
-			"Apply it first: pending maintenance has made upgrades roll back, and an immediate change can set it off.", action.Action))
+			"Apply it first: pending maintenance has made upgrades roll back, and an immediate change can trigger it.", action.Action))
 	}
 }
 
@@ -142,5 +142,5 @@ func (d *Draft) checkSupport() {
 	}
 	d.Findings.Add(api.Warn(api.EndOfSupport, db.ID,
 		fmt.Sprintf("Standard support for %s %s %s on %s.", db.Engine, version.Major(db.Engine, d.To), verb, d.SupportEnds.UTC().Format(time.DateOnly)),
-		"Aim for a later major: after that date RDS charges for Extended Support, or upgrades the database itself."))
+		"Choose a later major version: after that date RDS charges for Extended Support, or upgrades the database itself."))
 }

@@ -35,11 +35,11 @@ func Carry(group database.Group, settings Settings, rules FamilyRules, family st
 			case reason == "": // fixed by RDS at the very value that the user wants
 			case slices.Contains(drop, strings.ToLower(s.Name)):
 				findings.Add(api.Warn(api.ParameterDropped, group.Name,
-					fmt.Sprintf("%s of %s is not carried, as the request allows: %s.", s.label(), group.Name, reason),
+					fmt.Sprintf("%s of %s is not copied to the new group, as the request allows: %s.", s.label(), group.Name, reason),
 					"Check that nothing relies on it.", s.Name))
 			default:
 				findings.Add(api.Block(code, group.Name,
-					fmt.Sprintf("%s of %s cannot be carried: %s.", s.label(), group.Name, reason),
+					fmt.Sprintf("%s of %s cannot be copied to the new group: %s.", s.label(), group.Name, reason),
 					fmt.Sprintf(`Change it in %s, name a ready group in the request, or consent to losing it with "dropParameters": [%q].`, group.Name, s.Name),
 					s.Name))
 			}
@@ -148,7 +148,7 @@ func (d *Draft) checkDefaults(h *holding, from, to Family) {
 	if len(names) == 0 {
 		return
 	}
-	fix := "Check that your applications cope, or name a ready group that keeps the old values."
+	fix := "Check that your applications cope, or name a parameter group of your own that keeps the old values."
 	if slices.Contains(names, "rds.force_ssl") {
 		fix = "With rds.force_ssl on, clients that connect without TLS are turned away. " + fix
 	}

@@ -60,7 +60,7 @@ func (s *State) crashFindings() api.Findings {
 	if s.Crash == nil {
 		return nil
 	} else if s.Crash.Error == Aborted {
-		return api.Findings{api.Block(api.CancelledByPerson, s.asked().Database, "The run was stopped from outside. That stops nothing that RDS has accepted.", again)}
+		return api.Findings{api.Block(api.CancelledByPerson, s.asked().Database, "The execution was stopped or timed out. Any operation that RDS has already accepted continues.", again)}
 	}
 	// A function's error comes as JSON. Any other cause is plain text, or empty.
 	var lambdaError struct {
@@ -70,5 +70,5 @@ func (s *State) crashFindings() api.Findings {
 		lambdaError.Message = s.Crash.Cause
 	}
 	return api.Findings{api.Block(api.StepCrashed, s.asked().Database,
-		fmt.Sprintf("A step failed for good (%s): %.500s.", s.Crash.Error, cmp.Or(lambdaError.Message, "no cause was given")), again)}
+		fmt.Sprintf("A step failed and will not be retried (%s): %.500s.", s.Crash.Error, cmp.Or(lambdaError.Message, "no cause was given")), again)}
 }

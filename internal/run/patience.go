@@ -76,5 +76,5 @@ func (s *State) Overdue(now time.Time) api.Findings {
 		return nil
 	}
 	return api.Findings{api.Block(api.DeadlinePassed, j.Database.ID, summary,
-		"Read the database's events, and ask AWS Support if nothing moves. The same request takes up the watch again.")}
+		"Read the database's events, and ask AWS Support if nothing moves. Run the same request again to resume monitoring.")}
 }

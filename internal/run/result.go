@@ -96,7 +96,7 @@ func summary(r api.Result, db database.Database, atWork bool) string {
 		return fmt.Sprintf("%s is on %s. There is nothing to do.", r.Database, r.Version)
 	case api.Planned:
 		if len(r.Route) == 0 {
-			return fmt.Sprintf("%s is on %s, and is owed its groups from an earlier run.", r.Database, r.Version)
+			return fmt.Sprintf("%s is on %s, but an earlier run did not finish attaching its parameter or option groups.", r.Database, r.Version)
 		}
 		if r.Rehearsal != nil {
 			return fmt.Sprintf("A copy of %s went from %s to %s. The database itself was not changed.", r.Database, r.FromVersion, r.TargetVersion)
@@ -109,9 +109,9 @@ func summary(r api.Result, db database.Database, atWork bool) string {
 	case api.Unfinished:
 		standing := cmp.Or(db.Standing(), "the state of "+r.Database+" is unknown")
 		if atWork {
-			return fmt.Sprintf("A person is needed: %s, and RDS may still be at work.%s", standing, cause)
+			return fmt.Sprintf("This needs your attention: %s, and RDS may still be working on it.%s", standing, cause)
 		}
-		return fmt.Sprintf("A person is needed: %s.%s", standing, cause)
+		return fmt.Sprintf("This needs your attention: %s.%s", standing, cause)
 	case api.Cancelled, api.Refused:
 	}
 	return "No database was modified." + cause

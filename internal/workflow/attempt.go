@@ -14,7 +14,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
-// An Attempt is the record that one try at an upgrade has left on a member: its events and log files.
+// An Attempt holds the events and log files that one upgrade attempt has left on a member.
 type Attempt struct {
 	member    database.Member
 	host      database.Ref

@@ -54,7 +54,7 @@ func NamedAs(name string, err error) error {
 func Trouble(resource string, err error) api.Finding {
 	said := rds.Explain(err)
 	if class := rds.Classify(err); class == rds.Denied || class == rds.Unauthenticated {
-		return api.Block(api.AccessDenied, resource, "AWS turned a call away: "+said+".",
+		return api.Block(api.AccessDenied, resource, "AWS denied a call: "+said+".",
 			"Give the caller that permission and valid credentials, and run the same request again.")
 	}
 	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrUnreadable) {

@@ -29,7 +29,7 @@ func Identify(subject database.Ref, found rds.Discovery) api.Findings {
 		whole := cmp.Or(found.Whole.ARN, found.Whole.ID)
 		return api.Findings{api.Block(api.DatabaseIsMember, subject.ID,
 			fmt.Sprintf("%s is a member of %s, and members are upgraded together.", subject.ID, found.Whole.ID),
-			fmt.Sprintf("Name the whole: %s.", whole), whole)}
+			fmt.Sprintf("Name this database instead: %s.", whole), whole)}
 	case found.Unsearched != nil:
 		return api.Findings{Skipped(subject.ID, "whether a database of another kind has the same name", found.Unsearched)}
 	}

@@ -61,7 +61,7 @@ func (w *Workflow) For(request api.Request) *Workflow {
 	return &acting
 }
 
-// An Inspector looks inside a database. Its errors never hold a password.
+// An Inspector connects to a database to run the SQL checks and ANALYZE. Its errors never hold a password.
 type Inspector interface {
 	Check(ctx context.Context, sql api.SQL, primary database.Member, to string) (api.Findings, error)
 	// Analyze works from a cursor until shortly before ctx's deadline. When it is done it returns no

@@ -50,7 +50,7 @@ func switched(t *testing.T, r execution) {
 	t.Helper()
 	equal(t, len(r.accepted("CreateBlueGreenDeployment")), 1)
 	equal(t, r.RDS.Deletions(), nil)
-	equal(t, r.standIns(), nil)
+	equal(t, r.copiesAndGreens(), nil)
 	for _, db := range r.membersInTruth() {
 		if !db.Promoted {
 			t.Errorf("%s is not the former green", db.ID)
@@ -70,7 +70,7 @@ func switchedAnd(then func(*testing.T, execution)) func(*testing.T, execution) {
 
 func greenRemoved(t *testing.T, r execution) {
 	t.Helper()
-	r.wantNoStandIn()
+	r.wantNoCopyOrGreen()
 	equal(t, r.RDS.Deployments(), nil)
 	equal(t, where(r.Created, func(c api.Created) bool { return c.Kind == "blue-green-deployment" }), nil)
 	equal(t, where(r.membersInTruth(), func(db simulator.DatabaseState) bool { return db.Version != r.FromVersion }), nil)
@@ -147,7 +147,7 @@ clusterParameterGroups: [{name: binlog, parameters: {binlog_format: ROW}}]`,
 			account: blueAurora, request: to("16.8", major, blueGreen, rehearseFirst),
 			then: func(t *testing.T, r execution) {
 				equal(t, r.truth("app").Promoted, true)
-				r.wantNoStandIn()
+				r.wantNoCopyOrGreen()
 			},
 		},
 		"someone else's -old1 is not ours to name": {

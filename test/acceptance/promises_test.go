@@ -37,7 +37,7 @@ func (r execution) checkPromises(aborted bool) {
 func (r execution) checkCalls() {
 	r.t.Helper()
 	for _, c := range r.calls {
-		if strings.HasPrefix(c.Action, "Delete") && !r.usedStandIn() || strings.HasPrefix(c.Action, "Remove") || c.ErrorCode == "InvalidAction" {
+		if strings.HasPrefix(c.Action, "Delete") && !r.usedCopyOrGreen() || strings.HasPrefix(c.Action, "Remove") || c.ErrorCode == "InvalidAction" {
 			r.t.Errorf("%s was called", c.Action)
 		}
 		if len(c.SetOff) > 0 {
@@ -51,13 +51,13 @@ func (r execution) checkCalls() {
 	}
 }
 
-func (r execution) usedStandIn() bool {
+func (r execution) usedCopyOrGreen() bool {
 	return slices.ContainsFunc(r.Steps, func(s api.Step) bool {
 		return (s.Action == api.Rehearse || s.Action == api.BuildGreen) && s.Status != api.StepPlanned
 	})
 }
 
-// checkDeletions allows the deletion of stand-ins alone, and no command that would delete production.
+// checkDeletions allows the deletion of copies and greens alone, and no command that would delete production.
 func (r execution) checkDeletions() {
 	r.t.Helper()
 	for _, d := range r.RDS.Deletions() {
@@ -100,7 +100,7 @@ func (r execution) checkOutcome() {
 			r.t.Errorf("%s, yet RDS accepted an upgrade: %v", r.Outcome, r.sent())
 		}
 	case api.Unchanged, api.Planned:
-		if !r.usedStandIn() && (len(r.Created) == 0 || r.Outcome == api.Planned) { // RDS can overtake a run that has taken its snapshot
+		if !r.usedCopyOrGreen() && (len(r.Created) == 0 || r.Outcome == api.Planned) { // RDS can overtake a run that has taken its snapshot
 			wroteNothing(r.t, r)
 		}
 		equal(r.t, r.sent(), nil)

@@ -31,19 +31,19 @@ const (
 `
 )
 
-// standIns returns the copies and greens that exist once RDS has finished deleting.
-func (a account) standIns() []simulator.DatabaseState {
+// copiesAndGreens returns the copies and greens that exist once RDS has finished deleting.
+func (a account) copiesAndGreens() []simulator.DatabaseState {
 	a.wait(10 * time.Minute)
 	return where(a.RDS.Databases(), func(db simulator.DatabaseState) bool { return db.CreatedBy != "" && !db.Promoted })
 }
 
-func (a account) wantNoStandIn() {
+func (a account) wantNoCopyOrGreen() {
 	a.t.Helper()
-	equal(a.t, a.standIns(), nil)
+	equal(a.t, a.copiesAndGreens(), nil)
 	equal(a.t, where(a.RDS.Snapshots(), func(s simulator.SnapshotState) bool { return strings.Contains(s.ID, api.CopyPrefix) }), nil)
 }
 
-// rehearsed lists the versions that the stand-ins were taken to.
+// rehearsed lists the versions that the copies were taken to.
 func (a account) rehearsed() []string {
 	var versions []string
 	for _, u := range a.RDS.Upgrades() {
@@ -54,11 +54,11 @@ func (a account) rehearsed() []string {
 	return versions
 }
 
-// tidy checks the copy's route, and that nothing of it is left or listed.
-func tidy(route ...string) func(*testing.T, execution) {
+// cleanedUp checks the copy's route, and that nothing of it is left or listed.
+func cleanedUp(route ...string) func(*testing.T, execution) {
 	return func(t *testing.T, r execution) {
 		equal(t, r.rehearsed(), route)
-		r.wantNoStandIn()
+		r.wantNoCopyOrGreen()
 		equal(t, where(r.Created, func(c api.Created) bool { return c.Kind == "copy" }), nil)
 		r.wantFree()
 	}
@@ -82,55 +82,55 @@ func TestRehearsal(t *testing.T) {
 	first, only := to("16.8", major, rehearseFirst), to("16.8", major, rehearseOnly)
 	tell(t, map[string]story{
 		"an instance": {
-			account: postgres, request: first, sent: list("ModifyDBInstance app 16.8"), findings: list("info rehearsal-limits slots"), then: tidy("16.8"),
+			account: postgres, request: first, sent: list("ModifyDBInstance app 16.8"), findings: list("info rehearsal-limits slots"), then: cleanedUp("16.8"),
 		},
 		"a cluster with its settings": {
 			account: tunedAurora + "behaviour: {newGroupDelay: 4m, rebootAfterMajor: true, clusterOutlivesInstances: true}", request: first,
 			sent: list("ModifyDBCluster app 16.8"),
 			then: func(t *testing.T, r execution) {
-				tidy("16.8")(t, r)
+				cleanedUp("16.8")(t, r)
 				r.wantSettings("app-2", "work_mem", "65536")
 			},
 		},
 		"a global database copies its primary": {
 			account: tunedGlobal, request: first, sent: list("ModifyGlobalCluster app 16.8"), findings: list("info rehearsal-limits regions"),
 			then: func(t *testing.T, r execution) {
-				tidy("16.8")(t, r)
+				cleanedUp("16.8")(t, r)
 				r.wantGlobalTuned()
 			},
 		},
 		"several hops": {
 			account: twoHops, request: to("8.4.7", major, rehearseOnly), outcome: api.Planned,
 			then: func(t *testing.T, r execution) {
-				tidy(r.Route...)(t, r)
+				cleanedUp(r.Route...)(t, r)
 				equal(t, len(r.Rehearsal.Hops), 2)
 			},
 		},
 		"an option group": {
 			account: mysql("optionGroup: audit") + "optionGroups: [{name: audit, options: [{name: MARIADB_AUDIT_PLUGIN}]}]",
-			request: to("8.4.7", major, rehearseFirst), sent: list("ModifyDBInstance app 8.4.7"), then: tidy("8.4.7"),
+			request: to("8.4.7", major, rehearseFirst), sent: list("ModifyDBInstance app 8.4.7"), then: cleanedUp("8.4.7"),
 		},
-		"no backups":            {account: instance("backupRetention: 0"), request: only, outcome: api.Planned, then: tidy("16.8")},
-		"serverless":            {account: cluster("serverlessV2: {min: 2, max: 8}"), request: only, outcome: api.Planned, then: tidy("16.8")},
-		"a Multi-AZ DB cluster": {account: "clusters: [{id: app, engine: postgres, version: '15.10'}]", request: only, outcome: api.Planned, then: tidy("16.8")},
+		"no backups":            {account: instance("backupRetention: 0"), request: only, outcome: api.Planned, then: cleanedUp("16.8")},
+		"serverless":            {account: cluster("serverlessV2: {min: 2, max: 8}"), request: only, outcome: api.Planned, then: cleanedUp("16.8")},
+		"a Multi-AZ DB cluster": {account: "clusters: [{id: app, engine: postgres, version: '15.10'}]", request: only, outcome: api.Planned, then: cleanedUp("16.8")},
 		"a dry run makes no copy": {
 			account: aurora, request: to("16.8", major, rehearseFirst, dryRun), outcome: api.Planned, then: wroteNothing,
 		},
 		"a failure on the copy": {
 			account: aurora + slotsInTheData, request: first, outcome: api.Refused,
-			findings: list("blocker logical-replication-slots", "blocker rehearsal-failed"), then: tidy("16.8"),
+			findings: list("blocker logical-replication-slots", "blocker rehearsal-failed"), then: cleanedUp("16.8"),
 		},
 		"a failure that only the real one has": {
 			account: aurora + slotsInTheData + "      only: original", request: first, outcome: api.Failed, sent: list("ModifyDBCluster app 16.8"),
-			findings: list("blocker logical-replication-slots", "info rehearsal-limits slots"), then: tidy("16.8"),
+			findings: list("blocker logical-replication-slots", "info rehearsal-limits slots"), then: cleanedUp("16.8"),
 		},
 		"hours, then out of storage": {
 			account: postgres + "faults: {upgrades: [{database: app, after: 6h, reason: The instance ran out of storage.}]}", request: first,
-			outcome: api.Refused, findings: list("blocker rehearsal-failed"), then: tidy("16.8"),
+			outcome: api.Refused, findings: list("blocker rehearsal-failed"), then: cleanedUp("16.8"),
 		},
 		"longer than maxOutage": {
 			account: cluster("upgradeTakes: 40m"), request: to("16.8", major, rehearseFirst, "maxOutage: 30m"), outcome: api.Refused,
-			findings: list("blocker outage-too-long 30m"), then: tidy("16.8"),
+			findings: list("blocker outage-too-long 30m"), then: cleanedUp("16.8"),
 		},
 		"longer than the window": {
 			account: cluster("upgradeTakes: 40m"), request: to("16.8", major, rehearseFirst, "window: 03:00-03:30 UTC"), outcome: api.Refused,
@@ -138,25 +138,25 @@ func TestRehearsal(t *testing.T) {
 		},
 		"no room for a copy": {
 			account: aurora + "quotas: {DBInstances: {max: 2}}", request: first, outcome: api.Refused,
-			findings: list("warning quota-reached DBInstances", "blocker rds-refused InstanceQuotaExceeded"), then: tidy(),
+			findings: list("warning quota-reached DBInstances", "blocker rds-refused InstanceQuotaExceeded"), then: cleanedUp(),
 		},
 		"no room for a copy of a database without backups": {
-			account: instance("backupRetention: 0") + "quotas: {DBInstances: {max: 1}}", request: first, outcome: api.Refused, then: tidy(),
+			account: instance("backupRetention: 0") + "quotas: {DBInstances: {max: 1}}", request: first, outcome: api.Refused, then: cleanedUp(),
 		},
 		"its snapshot fails": {
 			account: instance("backupRetention: 0") + "behaviour: {snapshotsFail: true}", request: first, outcome: api.Refused,
-			findings: list("blocker snapshot-failed"), then: tidy(),
+			findings: list("blocker snapshot-failed"), then: cleanedUp(),
 		},
 		"RDS upgrades the database first": {
-			account: cluster("upgrading: {to: '16.8'}"), request: only, outcome: api.Planned, then: tidy(),
+			account: cluster("upgrading: {to: '16.8'}"), request: only, outcome: api.Planned, then: cleanedUp(),
 		},
 		"lost replies": {
 			account: aurora + lostOnce("RestoreDBClusterToPointInTime", "CreateDBInstance", "ModifyDBCluster", "DeleteDBInstance", "DeleteDBCluster", "DeleteDBClusterSnapshot"),
-			request: only, outcome: api.Planned, then: tidy("16.8"),
+			request: only, outcome: api.Planned, then: cleanedUp("16.8"),
 		},
 		"a copy that cannot be deleted is reported": {
 			account: postgres + "faults: {calls: [{kind: access-denied, action: DeleteDBInstance}]}", request: only, outcome: api.Planned,
-			findings: list("warning copy-kept billed"), then: func(t *testing.T, r execution) { equal(t, r.Created[0].Name, r.standIns()[0].ID) },
+			findings: list("warning copy-kept billed"), then: func(t *testing.T, r execution) { equal(t, r.Created[0].Name, r.copiesAndGreens()[0].ID) },
 		},
 	})
 }
@@ -172,7 +172,7 @@ func TestCopyIsLikeItsSourceAndNeverPublic(t *testing.T) {
 			t.Parallel()
 			a := open(t, parse(t, text))
 			r := a.run(to("15.12", rehearseOnly, "keepCopyFor: 4h")).want(api.Planned, "info copy-kept")
-			copies := a.standIns()
+			copies := a.copiesAndGreens()
 			equal(t, len(copies), len(r.membersInTruth()))
 			for i, source := range r.membersInTruth() {
 				c := copies[i]
@@ -184,7 +184,7 @@ func TestCopyIsLikeItsSourceAndNeverPublic(t *testing.T) {
 			equal(t, a.sweep(), nil)
 			a.wait(4 * time.Hour)
 			equal(t, a.sweep(), list(copies[0].ID))
-			a.wantNoStandIn()
+			a.wantNoCopyOrGreen()
 		})
 	}
 }
@@ -212,7 +212,7 @@ func TestCancelRemovesTheCopy(t *testing.T) {
 		for _, state := range list("WaitForCopy", "Prepare", "PollStatus") {
 			a := open(t, parse(t, text+"behaviour: {creatingUndeletable: true}"))
 			a.runUntil(to("16.8", major, rehearseFirst), once(state, a.cancel)).want(api.Cancelled)
-			a.wantNoStandIn()
+			a.wantNoCopyOrGreen()
 		}
 	}
 }
@@ -227,7 +227,7 @@ func TestSweepRemovesWhatAnAbortLeft(t *testing.T) {
 		}).want(api.Cancelled)
 		a.wait(time.Hour)
 		equal(t, a.sweep(), list(r.Created[0].Name))
-		a.wantNoStandIn()
+		a.wantNoCopyOrGreen()
 		equal(t, a.sweep(), nil)
 	}
 }
@@ -237,7 +237,7 @@ func TestRerunRemovesTheCopyOfAnAbortedRun(t *testing.T) {
 	a, request := open(t, parse(t, aurora)), to("16.8", major, rehearseFirst)
 	a.runUntil(request, entering("PollStatus"))
 	a.run(request).want(api.Upgraded)
-	a.wantNoStandIn()
+	a.wantNoCopyOrGreen()
 }
 
 func TestSweepNeedsBothTheNameAndTheTag(t *testing.T) {
@@ -263,5 +263,5 @@ func TestSnapshotThatAPersonTookOfTheCopyStays(t *testing.T) {
 	a.wait(2 * time.Hour)
 	equal(t, a.sweep(), list(kept.ID))
 	equal(t, slices.ContainsFunc(a.RDS.Snapshots(), func(s simulator.SnapshotState) bool { return s.ID == "mine" }), true)
-	a.wantNoStandIn()
+	a.wantNoCopyOrGreen()
 }

@@ -172,7 +172,7 @@ func TestReportsOnWaiting(t *testing.T) {
 		},
 		"the cluster has no writer":  {account: cluster("noWriter: true"), request: to("15.12"), outcome: api.Refused, findings: list("blocker no-writer")},
 		"the writer is merely busy":  {account: cluster("instances: [{status: rebooting, busyFor: 3m}]"), request: to("15.12"), sent: list("ModifyDBCluster app 15.12")},
-		"a passing state is fatal":   {account: cluster("status: backing-up, busyFor: 20m"), request: to("15.12"), sent: list("ModifyDBCluster app 15.12")},
+		"a transient state is fatal": {account: cluster("status: backing-up, busyFor: 20m"), request: to("15.12"), sent: list("ModifyDBCluster app 15.12")},
 		"a status is not known":      {account: instance("status: configuring-something-new, busyFor: 5m"), request: to("15.12"), sent: list("ModifyDBInstance app 15.12")},
 		"storage is being optimised": {account: instance("status: storage-optimization"), request: to("15.12"), sent: list("ModifyDBInstance app 15.12")},
 		"a replica's storage is full": {

@@ -1,4 +1,4 @@
-// Package moto starts moto, a stand-in for AWS that someone else wrote, for tests with the build
+// Package moto starts moto, a mock of AWS that someone else wrote, for tests with the build
 // tag "external".
 package moto
 

@@ -31,7 +31,7 @@ func (f *flight) create(ctx context.Context, r route) error {
 	if f.subnetGroup != "" {
 		cluster.DBSubnetGroupName = &f.subnetGroup
 	}
-	// An interrupt must not cut these calls short, or what they create could appear after the tidying up.
+	// An interrupt must not cut these calls short, or what they create could appear after the cleanup.
 	whole := context.WithoutCancel(ctx)
 	if _, err := f.rds.CreateDBCluster(whole, cluster); err != nil {
 		return err

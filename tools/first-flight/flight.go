@@ -21,7 +21,7 @@ import (
 
 const (
 	lookEvery = 5 * time.Second
-	// patience bounds the flight, and then again the tidying up.
+	// patience bounds the flight, and then again the cleanup.
 	patience = 3 * time.Hour
 )
 
@@ -132,7 +132,7 @@ func (f *flight) upgrade(ctx context.Context, r *record) error {
 	return nil
 }
 
-// halt ends the execution, which could otherwise take a snapshot after the tidying up.
+// halt ends the execution, which could otherwise take a snapshot after the cleanup.
 func (f *flight) halt(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

@@ -31,7 +31,7 @@ func endingText(r api.Result) string {
 		fmt.Fprintf(&b, "  %s (%s, %s): %s, %s\n", m.ID, m.Role, m.Region, m.Lowest(), m.Status)
 	}
 	if r.HandBack != nil {
-		b.WriteString("\nStill to do:\n  Commit the new version to your infrastructure code, or its next apply attempts a downgrade.\n")
+		b.WriteString("\nStill to do:\n  Update the version in your infrastructure code. Otherwise its next apply will try to downgrade.\n")
 		for _, work := range r.HandBack.ToDo {
 			fmt.Fprintf(&b, "  %s\n", work)
 		}

@@ -25,7 +25,7 @@ const (
 const (
 	// formatVersion is the version of the stored documents.
 	formatVersion = 1
-	// retention is how long after its last write an item may be tidied away.
+	// retention is how long after its last write an item may be deleted.
 	retention = 400 * 24 * time.Hour
 )
 

@@ -21,7 +21,7 @@ type Item struct {
 	Data []byte
 	// Revision is new with every write. It is empty if there is no such item.
 	Revision string
-	// Expires is when the item may be tidied away. It can be read long after that.
+	// Expires is when the item may be deleted. It can be read long after that.
 	Expires time.Time
 }
 

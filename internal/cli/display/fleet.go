@@ -53,7 +53,7 @@ func (s *Screen) FleetEnding(r, plan fleet.Result) {
 		s.print()
 	}
 	if r.Counts[api.Upgraded] > 0 {
-		s.Aside("Commit the new versions to your infrastructure code, or its next apply attempts a downgrade. --json names each database's run, whose result has the values.")
+		s.Aside("Update the versions in your infrastructure code. Otherwise its next apply will try to downgrade. --json names each database's run, whose result has the values.")
 	}
 	overall := r.Overall()
 	overall.Findings = r.Findings

@@ -50,7 +50,7 @@ func (p *FleetProgress) Show(r fleet.Result) {
 	}
 	if r.Findings.Blocked() && r.Counts[fleet.Running] > 0 && !p.stopped {
 		p.stopped = true
-		p.tell(r, p.now(), p.screen.paint(yellow, "nothing new starts; what is running is watched to its end"))
+		p.tell(r, p.now(), p.screen.paint(yellow, "nothing new starts; running upgrades are monitored until they end"))
 	}
 	if time.Since(p.lastTold) >= heartbeat {
 		p.tell(r, p.now(), p.screen.paint(faint, "still watching: "+r.Counts.String()))

@@ -131,7 +131,7 @@ func (s *Screen) Ending(r api.Result, shown api.Findings) {
 	s.paragraph("", plain, outage(r))
 }
 
-// outage sets a run's outage beside that of the upgrade in place, where a stand-in has measured one.
+// outage sets a run's outage beside that of the upgrade in place, where one was measured on a copy or on green.
 func outage(r api.Result) string {
 	here, inPlace := time.Duration(r.Outage.Seconds)*time.Second, time.Duration(r.Outage.InPlaceSeconds)*time.Second
 	switched := slices.ContainsFunc(r.Steps, func(step api.Step) bool { return step.Action == api.SwitchOver })
@@ -178,7 +178,7 @@ func leftovers(r api.Result) []section {
 		if r.Restore != nil {
 			sections = append(sections, section{title: "To go back, as a new database and without the writes since the snapshot", lines: r.Restore.Commands})
 		}
-		commit := section{title: "To commit, or the next apply attempts a downgrade (--json has CloudFormation's too)"}
+		commit := section{title: "Update these values in Terraform. Otherwise its next apply will try to downgrade (--json also has them for CloudFormation)"}
 		for _, d := range r.HandBack.Terraform {
 			for _, name := range slices.Sorted(maps.Keys(d.Values)) {
 				commit.lines = append(commit.lines, fmt.Sprintf("%s %s: %s = %q", d.Type, d.Resource, name, d.Values[name]))

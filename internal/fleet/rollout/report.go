@@ -87,7 +87,7 @@ func (w Workflow) conclude(ctx context.Context, state *fleet.Run) (fleet.Result,
 	w.BestEffort(ctx, "release the lock", func(ctx context.Context) error { return w.Store.Release(ctx, leaseName(state), state.Execution) })
 	w.BestEffort(ctx, "list the result", func(ctx context.Context) error { return w.Store.ListFleet(ctx, result) })
 	if w.Tell != nil {
-		w.BestEffort(ctx, "tell of the ending", func(ctx context.Context) error { return w.Tell(ctx, result) })
+		w.BestEffort(ctx, "send the notification of the outcome", func(ctx context.Context) error { return w.Tell(ctx, result) })
 	}
 	w.Log.InfoContext(ctx, "fleet ended", "execution", name, "outcome", result.Outcome, "summary", result.Summary)
 	return result, nil

@@ -53,7 +53,7 @@ type State struct {
 	WaitSeconds int             `json:"waitSeconds"`
 	// Planned counts the entries that planning has got past.
 	Planned int `json:"planned,omitempty"`
-	// Wave is the wave in hand, counted from 1.
+	// Wave is the current wave, counted from 1.
 	Wave int `json:"wave,omitempty"`
 	// Lanes is the Map's items, and then its result.
 	Lanes []Lane `json:"lanes,omitempty"`
@@ -113,7 +113,7 @@ func (w Workflow) hold(ctx context.Context, state *fleet.Run) error {
 	}
 	err := w.Store.Hold(ctx, lease)
 	if held, ok := errors.AsType[store.HeldError](err); ok {
-		state.Findings.Add(api.Block(api.Locked, state.File.Title(), fmt.Sprintf("Another run is at work on this fleet: %v.", held),
+		state.Findings.Add(api.Block(api.Locked, state.File.Title(), fmt.Sprintf("Another run is in progress on this fleet: %v.", held),
 			fmt.Sprintf("Follow it with 'stepup watch %s', or stop it with 'stepup cancel %[1]s'.", held.Holder.Owner.Name), held.Holder.Owner.Name))
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 // A Cursor is how far Analyze has come. The zero value is the start.
 type Cursor struct {
 	Stage int `json:"stage,omitempty"`
-	// Database is the one in hand, and After the OID up to which its tables have been dealt with.
+	// Database is the current one, and After the OID up to which its tables have been dealt with.
 	Database string `json:"database,omitempty"`
 	After    uint32 `json:"after,omitempty"`
 	Done     bool   `json:"done"`

@@ -79,5 +79,5 @@ func greenKept(resource string, deployment api.Created, unremovable string) api.
 			"Remove it, after lifting any deletion protection from green:\n"+deployment.Remove, deployment.Name)
 	}
 	return api.Warn(api.GreenKept, resource, "Green is kept, and is billed until it is deleted.",
-		"Run the request again, which adopts it; or remove it, after lifting any deletion protection from green:\n"+deployment.Remove, deployment.Name)
+		"Run the request again, which reuses it; or remove it, after lifting any deletion protection from green:\n"+deployment.Remove, deployment.Name)
 }

@@ -112,7 +112,7 @@ func onSwitchover(s *run.State, d database.Deployment, now time.Time) decision {
 	}
 	return decision{action: stop, blocker: api.Block(api.SwitchoverFailed, s.Production.Database.ID,
 		fmt.Sprintf("RDS undid the switchover %d times, and blue is serving as before. %s", switchoverAttempts, d.Details),
-		"End long transactions on blue, or allow a longer maxOutage, and run the request again: it adopts this green.")}
+		"End long transactions on blue, or allow a longer maxOutage, and run the request again: it reuses this green.")}
 }
 
 // recoveryTime is how long a deployment whose switchover has failed may take to accept another.

@@ -62,7 +62,7 @@ func leftBehind(db database.Database, d database.Deployment) api.Findings {
 		}
 		fix, names = fix+"\n"+command, append(names, ref.ID)
 	}
-	moved := "Its resource id is new, so IAM policies for database authentication, Performance Insights and AWS Backup must be pointed at it; and point-in-time recovery starts anew."
+	moved := "Its resource id is new, so IAM policies for database authentication, Performance Insights and AWS Backup must be pointed at it; and point-in-time recovery starts again from the switchover."
 	if version.IsAurora(db.Engine) {
 		moved += " The cluster's IAM roles and auto scaling policies are not copied."
 	}

@@ -127,6 +127,6 @@ func checkPrerequisites(d *plan.Draft) {
 		need(fmt.Sprintf("a route that begins with the major, and this one goes by %s", first.To), "Upgrade it to "+first.To+" first.")
 	}
 	d.Findings.Add(api.Warn(api.BlueMustRest, db.ID,
-		"Green follows blue by logical replication. Until the switchover, blue must run no DDL and write no large objects, or the deployment has to be made anew; and every table needs a primary key.",
+		"Green follows blue by logical replication. Until the switchover, blue must run no DDL and write no large objects, or the deployment has to be recreated; and every table needs a primary key.",
 		"Hold schema migrations meanwhile, and check for tables without a primary key."))
 }

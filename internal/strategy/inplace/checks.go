@@ -60,7 +60,7 @@ func checkReplicas(d *plan.Draft) {
 			d.Findings.Add(finding)
 		case version.IsAurora(db.Engine) && !version.IsPostgres(db.Engine):
 			d.Findings.Add(api.Warn(api.BinlogReplica, m.ID,
-				m.ID+" follows its source by binary log, and takes the major first.",
+				m.ID+" follows its source by binary log, and gets the major upgrade first.",
 				"Stop writes for the upgrade, keep binlog_format on in the new groups, and reboot the source's writer afterwards."))
 		}
 	}
@@ -76,7 +76,7 @@ func checkGlobal(d *plan.Draft) {
 		if !hop.Major && !postgres && len(db.Members) > 1 {
 			d.Findings.Add(api.Warn(api.GlobalMinorMayRefuse, db.ID,
 				fmt.Sprintf("RDS refuses many Aurora MySQL minors on a global database, and its catalogue does not say whether %s is one. A refusal changes nothing.", hop.To),
-				"If it is refused, there are two ways on. "+manualGlobalMinor))
+				"If it is refused, you have two options. "+manualGlobalMinor))
 		}
 	}
 	hop, major := d.FirstMajor()

@@ -110,7 +110,7 @@ func (o observation) apply() {
 func (o observation) confirm() {
 	if o.step.Status == api.StepWatching && o.step.Call != "" {
 		o.job.Findings.Add(api.Note(api.UpgradeAdopted, o.member.ID,
-			fmt.Sprintf("The upgrade of %s to %s was under way already, and was watched to its end.", o.member.ID, o.step.To), "Nothing."))
+			fmt.Sprintf("The upgrade of %s to %s was already under way, so stepup monitored it until it ended.", o.member.ID, o.step.To), "Nothing."))
 	}
 	o.step.Status, o.step.Watch.Began = api.StepRunning, true
 	o.step.UpgradingAt = cmp.Or(o.step.UpgradingAt, o.now)

@@ -75,7 +75,7 @@ func nextRepair(j *run.Job, m database.Member, now time.Time) repair {
 		}
 	}
 	if len(behind) == 0 && now.Sub(attachedAt) < statusLag {
-		return repair{Verb: wait, Node: m.Node, Reason: "RDS is taking up the groups of " + m.ID}
+		return repair{Verb: wait, Node: m.Node, Reason: "RDS is applying the parameter groups of " + m.ID}
 	} else if len(behind) == 0 {
 		return repair{Verb: settled}
 	}
