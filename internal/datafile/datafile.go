@@ -1,14 +1,15 @@
 // Package datafile strictly decodes the files that people write by hand: requests, scenarios
 // and configuration.
 //
-// JSON and YAML are both parsed into one tree, which is then assigned to a Go value by its json
-// tags, so the two formats accept the same documents and explain a mistake in the same words.
+// JSON and YAML are both parsed into plain values, checked against the target's json tags and stored
+// by encoding/json, so the two formats accept the same documents and explain a mistake in the same words.
 // How an editor saved the file (a byte order mark, UTF-16, CRLF) never matters; anything that
 // could be read in two ways is refused.
 package datafile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,10 +54,6 @@ func Read(r io.Reader) ([]byte, error) {
 // absent or null keep what they held, so defaults can be set beforehand. The error is a sentence
 // for the person who wrote the document.
 func Decode(data []byte, into any) error {
-	target := reflect.ValueOf(into)
-	if target.Kind() != reflect.Pointer || target.IsNil() {
-		panic(fmt.Sprintf("datafile: Decode needs a non-nil pointer, not %T", into))
-	}
 	text, err := toUTF8(data)
 	if err != nil {
 		return err
@@ -65,11 +62,26 @@ func Decode(data []byte, into any) error {
 	if err != nil {
 		return err
 	}
-	if root.kind == null {
+	if root == nil {
 		return errEmpty
 	}
-	return assign(root, target.Elem(), "")
+	// What is sound is stored in spite of a mistake, so that the caller can tell a newer format by its version.
+	root, err = check(root, reflect.TypeOf(into), "")
+	return cmp.Or(err, store(root, into))
 }
+
+func store(value, into any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// A number is kept as its author wrote it, so that 15.10 stays 15.10, and as JSON spells it, which 0x1F is not.
+type number struct{ written, literal string }
+
+func (n number) MarshalJSON() ([]byte, error) { return []byte(n.literal), nil }
 
 func toUTF8(data []byte) ([]byte, error) {
 	if len(data) > MaxSize {
@@ -84,7 +96,7 @@ func toUTF8(data []byte) ([]byte, error) {
 
 // parse chooses the format. Broken JSON is often valid YAML with another meaning, so text that
 // opens like JSON is held to JSON's rules.
-func parse(text []byte) (*node, error) {
+func parse(text []byte) (any, error) {
 	trimmed := bytes.TrimSpace(text)
 	switch {
 	case len(trimmed) == 0:

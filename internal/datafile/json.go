@@ -5,51 +5,36 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
 const jsonSpace = " \t\r\n"
 
-func parseJSON(source []byte) (*node, error) {
-	if err := checkJSONSyntax(source); err != nil {
-		return nil, err
+func parseJSON(source []byte) (any, error) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(source, new(json.RawMessage))); ok {
+		return nil, explainJSON(source, syntax)
 	}
 	p := jsonParser{source: source, tokens: json.NewDecoder(bytes.NewReader(source))}
 	p.tokens.UseNumber()
 	return p.value(0)
 }
 
-// checkJSONSyntax is a pass of its own because only whole-value decoding reports exact offsets.
-func checkJSONSyntax(source []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(source))
-	err := decoder.Decode(new(json.RawMessage))
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		if strings.Contains(syntax.Error(), "exceeded max depth") {
-			return errTooDeep
-		}
-		offset := int(syntax.Offset) - 1
-		return fmt.Errorf("the JSON is malformed at %s: %s", position(source, offset), explainJSON(source, offset, syntax))
-	}
-	if err != nil {
-		end := len(bytes.TrimRight(source, jsonSpace))
-		return fmt.Errorf("the JSON ends too early, at %s; close every quote, bracket and brace", position(source, end))
-	}
-	if rest := bytes.TrimLeft(source[decoder.InputOffset():], jsonSpace); len(rest) > 0 {
-		return fmt.Errorf("more text follows the JSON document, at %s; remove it", position(source, len(source)-len(rest)))
-	}
-	return nil
-}
-
 // explainJSON gives the cause and the fix of the mistakes that people make most.
-func explainJSON(source []byte, offset int, syntax *json.SyntaxError) string {
+func explainJSON(source []byte, syntax *json.SyntaxError) error {
+	offset := int(syntax.Offset) - 1
 	found, _ := utf8.DecodeRune(source[offset:])
 	before := bytes.TrimRight(source[:offset], jsonSpace)
 	says := func(context string) bool { return strings.Contains(syntax.Error(), context) }
 
 	var fix string
 	switch {
+	case says("exceeded max depth"):
+		return errTooDeep
+	case says("unexpected end"):
+		return fmt.Errorf("the JSON ends too early, at %s; close every quote, bracket and brace", position(source, len(bytes.TrimRight(source, jsonSpace))))
+	case says("after top-level value"):
+		return fmt.Errorf("more text follows the JSON document, at %s; remove it", position(source, offset))
 	case says("in string literal"):
 		fix = `close the quote, or write a line break as \n and a tab as \t`
 	case says("escape"):
@@ -69,7 +54,7 @@ func explainJSON(source []byte, offset int, syntax *json.SyntaxError) string {
 	default:
 		fix = "write a value there, in double quotes if it is text"
 	}
-	return fmt.Sprintf("unexpected %q; %s", found, fix)
+	return fmt.Errorf("the JSON is malformed at %s: unexpected %q; %s", position(source, offset), found, fix)
 }
 
 func position(source []byte, offset int) string {
@@ -81,14 +66,14 @@ func lineAt(source []byte, offset int) int {
 	return bytes.Count(source[:offset], []byte("\n")) + 1
 }
 
-// A jsonParser builds the tree of a document whose syntax is known to be sound.
+// A jsonParser reads a document whose syntax is sound. json.Unmarshal would let a duplicate key pass.
 type jsonParser struct {
 	source []byte
 	tokens *json.Decoder
 	values int
 }
 
-func (p *jsonParser) value(depth int) (*node, error) {
+func (p *jsonParser) value(depth int) (any, error) {
 	if depth > maxDepth {
 		return nil, errTooDeep
 	}
@@ -96,59 +81,47 @@ func (p *jsonParser) value(depth int) (*node, error) {
 		return nil, errTooMany
 	}
 	token, err := p.tokens.Token()
-	if err != nil {
-		return nil, err
+	if n, ok := token.(json.Number); ok {
+		return number{n.String(), n.String()}, nil
 	}
-	switch token := token.(type) {
-	case json.Delim:
-		if token == '[' {
-			return p.list(depth)
-		}
+	switch token {
+	case json.Delim('['):
+		return p.list(depth)
+	case json.Delim('{'):
 		return p.object(depth)
-	case string:
-		return &node{kind: text, written: token}, nil
-	case json.Number:
-		return &node{kind: number, written: token.String(), literal: token.String()}, nil
-	case bool:
-		literal := strconv.FormatBool(token)
-		return &node{kind: boolean, written: literal, literal: literal}, nil
 	default:
-		return &node{kind: null}, nil
+		return token, err
 	}
 }
 
-func (p *jsonParser) list(depth int) (*node, error) {
-	n := &node{kind: list}
+func (p *jsonParser) list(depth int) (any, error) {
+	list := []any{}
 	for p.tokens.More() {
 		item, err := p.value(depth + 1)
 		if err != nil {
 			return nil, err
 		}
-		n.items = append(n.items, item)
+		list = append(list, item)
 	}
 	_, err := p.tokens.Token()
-	return n, err
+	return list, err
 }
 
-func (p *jsonParser) object(depth int) (*node, error) {
-	n := &node{kind: object}
-	seen := map[string]bool{}
+func (p *jsonParser) object(depth int) (any, error) {
+	object := map[string]any{}
 	for p.tokens.More() {
 		key, err := p.tokens.Token()
 		if err != nil {
 			return nil, err
 		}
 		name := key.(string)
-		if seen[name] {
+		if _, seen := object[name]; seen {
 			return nil, duplicateKey(name, lineAt(p.source, int(p.tokens.InputOffset())))
 		}
-		seen[name] = true
-		value, err := p.value(depth + 1)
-		if err != nil {
+		if object[name], err = p.value(depth + 1); err != nil {
 			return nil, err
 		}
-		n.members = append(n.members, member{name, value})
 	}
 	_, err := p.tokens.Token()
-	return n, err
+	return object, err
 }

@@ -6,14 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
 
-var errAliases = errors.New("the YAML aliases expand to too much data; use fewer aliases inside anchors")
+var (
+	errAliases  = errors.New("the YAML aliases expand to too much data; use fewer aliases inside anchors")
+	leadingZero = regexp.MustCompile(`^[+-]?0[\d_]*$`)
+)
 
-func parseYAML(source []byte) (*node, error) {
+func parseYAML(source []byte) (any, error) {
 	if countSeparators(source) > maxValues {
 		return nil, errTooMany
 	}
@@ -57,13 +62,14 @@ func explainYAML(err error, source []byte) error {
 	return fmt.Errorf("the YAML is malformed (%s); %s", shorten(cause), fix)
 }
 
-// A yamlConverter turns the library's tree into ours, expanding aliases within a budget.
+// A yamlConverter turns the library's tree into plain values. The library's own decoding would lose a
+// number's spelling, take quadratic time over a mapping's keys, and let aliases repeat a long text without limit.
 type yamlConverter struct {
 	aliasDepth int // how many aliases enclose the current value
 	expanded   int // roughly how many bytes aliases have produced
 }
 
-func (c *yamlConverter) value(y *yaml.Node, depth int) (*node, error) {
+func (c *yamlConverter) value(y *yaml.Node, depth int) (any, error) {
 	if depth > maxDepth {
 		return nil, errTooDeep
 	}
@@ -97,97 +103,80 @@ func (c *yamlConverter) charge(y *yaml.Node) error {
 	return nil
 }
 
-func (c *yamlConverter) list(y *yaml.Node, depth int) (*node, error) {
-	n := &node{kind: list}
-	for _, child := range y.Content {
-		item, err := c.value(child, depth+1)
-		if err != nil {
+func (c *yamlConverter) list(y *yaml.Node, depth int) (_ any, err error) {
+	list := make([]any, len(y.Content))
+	for i, item := range y.Content {
+		if list[i], err = c.value(item, depth+1); err != nil {
 			return nil, err
 		}
-		n.items = append(n.items, item)
 	}
-	return n, nil
+	return list, nil
 }
 
-func (c *yamlConverter) object(y *yaml.Node, depth int) (*node, error) {
-	n := &node{kind: object}
-	seen := map[string]bool{}
-	var merged []member
-	for i := 0; i < len(y.Content); i += 2 {
-		key := y.Content[i]
+func (c *yamlConverter) object(y *yaml.Node, depth int) (_ any, err error) {
+	object := map[string]any{}
+	var merge *yaml.Node
+	for pair := range slices.Chunk(y.Content, 2) {
+		key := pair[0]
 		if key.Kind != yaml.ScalarNode {
 			return nil, fmt.Errorf("the key on line %d is not a plain name; write a name, or quote it", key.Line)
 		}
-		if seen[key.Value] {
+		if _, seen := object[key.Value]; seen {
 			return nil, duplicateKey(key.Value, key.Line)
 		}
-		seen[key.Value] = true
-		if err := c.charge(key); err != nil {
-			return nil, err
+		if object[key.Value], err = c.value(pair[1], depth+1); err == nil {
+			err = c.charge(key)
 		}
-		value, err := c.value(y.Content[i+1], depth+1)
 		if err != nil {
 			return nil, err
 		}
-		if key.ShortTag() != "!!merge" {
-			n.members = append(n.members, member{key.Value, value})
-		} else if merged, err = mergedMembers(value, key.Line); err != nil {
-			return nil, err
+		if key.ShortTag() == "!!merge" {
+			merge = key
 		}
 	}
-	// A mapping's own keys win over merged ones, and earlier merged ones over later.
-	for _, m := range merged {
-		if !seen[m.name] {
-			seen[m.name] = true
-			n.members = append(n.members, m)
-		}
+	if merge != nil {
+		err = mergeInto(object, merge)
 	}
-	return n, nil
+	return object, err
 }
 
-// mergedMembers returns what a "<<" key brings in: one mapping, or a list of them.
-func mergedMembers(value *node, line int) ([]member, error) {
-	sources := []*node{value}
-	if value.kind == list {
-		sources = value.items
+// mergeInto replaces a "<<" key by its mapping, or its list of them. The object's own keys win, and then the earlier ones.
+func mergeInto(object map[string]any, key *yaml.Node) error {
+	sources, isList := object[key.Value].([]any)
+	if !isList {
+		sources = []any{object[key.Value]}
 	}
-	var members []member
 	for _, source := range sources {
-		if source.kind != object {
-			return nil, fmt.Errorf("the << on line %d merges %s; give it a set of fields", line, source.describe())
+		fields, ok := source.(map[string]any)
+		if !ok {
+			return fmt.Errorf("the << on line %d merges %s; give it a set of fields", key.Line, describe(source))
 		}
-		members = append(members, source.members...)
-	}
-	return members, nil
-}
-
-func yamlScalar(y *yaml.Node) *node {
-	switch y.ShortTag() {
-	case "!!null":
-		return &node{kind: null}
-	case "!!bool":
-		return &node{kind: boolean, written: y.Value, literal: strings.ToLower(y.Value)}
-	case "!!int", "!!float":
-		if literal, ok := numberLiteral(y); ok {
-			return &node{kind: number, written: y.Value, literal: literal}
+		for name, value := range fields {
+			if _, own := object[name]; !own {
+				object[name] = value
+			}
 		}
 	}
-	return &node{kind: text, written: y.Value}
+	delete(object, key.Value)
+	return nil
 }
 
-// numberLiteral spells a YAML number as JSON does. It declines .inf and .nan, which JSON lacks,
-// and digits with a leading zero, which could be octal or decimal: those stay text.
-func numberLiteral(y *yaml.Node) (string, bool) {
-	if json.Valid([]byte(y.Value)) {
-		return y.Value, true
-	}
-	if digits := strings.TrimLeft(y.Value, "+-"); strings.HasPrefix(digits, "0") && strings.Trim(digits, "0123456789_") == "" {
-		return "", false
-	}
+// yamlScalar leaves as text what JSON lacks (dates, .inf and .nan), and digits with a leading zero, which could be octal or decimal.
+func yamlScalar(y *yaml.Node) any {
 	var value any
 	if y.Decode(&value) != nil {
-		return "", false
+		return y.Value
 	}
-	literal, err := json.Marshal(value)
-	return string(literal), err == nil
+	switch value.(type) {
+	case nil, bool:
+		return value
+	case int, int64, uint64, float64:
+		if json.Valid([]byte(y.Value)) {
+			return number{y.Value, y.Value}
+		}
+		if literal, err := json.Marshal(value); err == nil && !leadingZero.MatchString(y.Value) {
+			return number{y.Value, string(literal)}
+		}
+	}
+	return y.Value
 }
