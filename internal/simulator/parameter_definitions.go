@@ -75,9 +75,12 @@ func (r *RDS) parameterDefinitions(kind Kind, family, engine, major string) []Pa
 	byName := map[string]ParameterDefinition{}
 	for _, spec := range slices.Concat(r.scenario.ParameterGroups, r.scenario.ClusterParameterGroups) {
 		for name := range spec.Parameters {
-			if !slices.ContainsFunc(builtInParameters, func(p builtInParameter) bool { return p.Name == name && slices.Contains(p.engines, engine) }) {
-				byName[name] = ParameterDefinition{Name: name}
-			}
+			byName[name] = ParameterDefinition{Name: name}
+		}
+	}
+	for _, p := range builtInParameters {
+		if slices.Contains(p.engines, engine) {
+			delete(byName, p.Name)
 		}
 	}
 	for _, p := range builtInParameters {

@@ -37,6 +37,11 @@ func benchmarkGlobalMinor(b *testing.B, oneAtATime bool) {
 	b.ReportMetric(least.Seconds(), "floor-s")
 	b.ReportMetric((took - least).Seconds(), "added-s")
 	hold(b, took.Seconds()/least.Seconds(), 1.02, "x-floor")
+	if calls := float64(len(worst.rds.Calls())); oneAtATime {
+		b.ReportMetric(calls, "calls")
+	} else {
+		hold(b, calls, 400, "calls")
+	}
 }
 
 // floor is how long the upgrades would take if each were asked for the moment that RDS could accept it.

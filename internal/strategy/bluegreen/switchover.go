@@ -30,6 +30,7 @@ func (w deployer) switchOver(ctx context.Context, d database.Deployment) (run.Ph
 	case err != nil:
 		return "", err
 	case clearance != run.Cleared:
+		s.Green.RefusedSince = time.Time{} // a wait at a gate is no refusal
 		return run.Preparing, nil
 	case refusal == nil:
 		return run.SwitchingOver, nil

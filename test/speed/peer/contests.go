@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/scenarios"
 )
@@ -14,6 +15,8 @@ type contest struct {
 	database string
 	target   string
 	major    bool
+	// strategy is stepup's. Terraform has no such choice.
+	strategy api.Strategy
 	// cause is what the output must mention to have explained a failure.
 	cause string
 }
@@ -33,6 +36,7 @@ func contests() ([]contest, error) {
 		{name: "global-together", scenario: together, database: "orders", target: "15.5"},
 		{name: "global-one-at-a-time", scenario: singly, database: "orders", target: "15.5"},
 		{name: "global-managed", scenario: managed, database: "orders", target: "15.5"},
+		{name: "global-managed-strategy", scenario: managed, database: "orders", target: "15.5", strategy: api.Managed},
 		{name: "mistyped-global", scenario: together, database: "orders", target: "15.55", cause: "15.55"},
 		{name: "mistyped-cluster", scenario: rollback, database: "analytics", target: "14.77", cause: "14.77"},
 		{name: "silent-rollback", scenario: rollback, database: "analytics", target: "15.3", major: true, cause: "logical replication slot"},

@@ -23,14 +23,18 @@ func main() {
 		referee referee
 	)
 	flag.Func("stepup", "`path` of stepup", absolute(&ours.program))
-	flag.Func("terraform", "`path` of terraform", absolute(&theirs.program))
+	flag.Func("terraform", "`path` of terraform; without it, only stepup is measured", absolute(&theirs.program))
 	flag.Func("plugins", "`folder` with a filesystem mirror of the AWS provider", absolute(&theirs.plugins))
 	flag.StringVar(&referee.logs, "logs", ".", "`folder` for each run's output and calls")
 	flag.DurationVar(&referee.limit, "cap", 30*time.Minute, "stop a run after this long")
 	only := flag.String("only", "", "run only the scenarios whose names contain this `text`")
 	flag.Parse()
 
-	if err := compare(&referee, *only, theirs, ours); err != nil {
+	tools := []tool{theirs, ours}
+	if theirs.program == "" {
+		tools = tools[1:]
+	}
+	if err := compare(&referee, *only, tools...); err != nil {
 		fmt.Fprintln(os.Stderr, "peer:", err)
 		os.Exit(1)
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 type stepup struct{ program string }
@@ -14,9 +16,7 @@ func (stepup) name() string { return "stepup" }
 
 // prepare asks for no snapshot, since Terraform takes none.
 func (t stepup) prepare(ctx context.Context, s *site, c contest) (*exec.Cmd, error) {
-	request, err := json.Marshal(map[string]any{
-		"database": c.database, "targetVersion": c.target, "allowMajor": c.major, "snapshot": false,
-	})
+	request, err := json.Marshal(api.Request{Database: c.database, TargetVersion: c.target, AllowMajor: c.major, Snapshot: new(false), Strategy: c.strategy})
 	if err != nil {
 		return nil, err
 	}
