@@ -92,21 +92,29 @@ func (w Workflow) advance(ctx context.Context, place Place, result *api.Result) 
 	})
 }
 
-// callOff cancels those children of a stopped fleet that have yet to pass a gate. They count as
-// running, but would begin their upgrades hours or days after the halt.
+// callOff cancels those children of a stopped fleet that have yet to pass a gate, or are busy with a
+// copy or green. They count as running, but would take production down hours or days after the halt.
 func (w Workflow) callOff(ctx context.Context, state *fleet.Run) error {
-	if request := state.File.RequestOf(state.Wave - 1); !state.Stopped() || request.Window == "" && !request.Approval {
+	request := state.File.RequestOf(state.Wave - 1)
+	startsLate := request.Window != "" || request.Approval || request.Rehearse != "" || request.Strategy == api.BlueGreen
+	if !state.Stopped() || !startsLate {
 		return nil
 	}
 	children, err := Children(ctx, w.Store, state)
 	for _, name := range children {
 		child, readErr := w.Store.Run(ctx, name)
-		if s := child.State; readErr == nil && child.Result == nil && (s == nil || s.Production.Status == run.Unprepared && !s.Production.Changed()) {
+		if s := child.State; readErr == nil && child.Result == nil && (s == nil || yetToBegin(s)) {
 			readErr = w.Store.Cancel(ctx, name, "The halted "+state.File.Title())
 		}
 		err = cmp.Or(err, readErr)
 	}
 	return err
+}
+
+// yetToBegin reports whether a cancel would leave production as it is. A prepared hop in place may
+// have sent a call since the state was recorded, and is better finished. A switchover is all or nothing.
+func yetToBegin(s *run.State) bool {
+	return !s.Production.Changed() && (s.Production.Status == run.Unprepared || s.Cleanup != "")
 }
 
 // childResult finds a child's result: as its output; else in the store; else abridged, inside the
