@@ -18,6 +18,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/local/asl"
 	"github.com/stepup-rds/stepup/internal/simulator"
 	"github.com/stepup-rds/stepup/scenarios"
+	"github.com/stepup-rds/stepup/statemachine"
 )
 
 // An account is a simulated AWS account with the workflow in it.
@@ -79,6 +80,8 @@ type execution struct {
 	api.Result
 	ending local.Ending
 	states []string
+	// before is the truth when it began.
+	before []simulator.DatabaseState
 	// calls are those that RDS received during this execution.
 	calls []simulator.Call
 }
@@ -93,7 +96,7 @@ func (a account) runUntil(request []byte, stop func(soFar execution) bool) execu
 	a.t.Helper()
 	ctx, abort := context.WithCancel(a.t.Context())
 	defer abort()
-	r, before := execution{account: a}, len(a.RDS.Calls())
+	r, before := execution{account: a, before: a.RDS.Databases()}, len(a.RDS.Calls())
 	a.Observe = func(entered asl.Transition) {
 		if r.states = append(r.states, entered.State); stop(r) {
 			abort()
@@ -151,15 +154,17 @@ func listing(findings api.Findings) string {
 	return text.String()
 }
 
-// wantStates checks the Task states visited. A state is listed once however often it is
-// entered in a row, and states that the list of stages does not know are passed over.
+// wantStates checks the states visited, but for those that only route or wait. A state is listed
+// once however often it is entered in a row.
 func (r execution) wantStates(want ...string) {
 	r.t.Helper()
-	stages := []string{
-		"ValidateTargetVersion", "Prepare", "UpgradeSecondary", "UpgradePrimary", "PollStatus",
-		"CheckUpgradeLogs", "RestoreSettings", "Report", "Succeeded", "Failed",
+	var definition struct {
+		States map[string]struct{ Type string }
 	}
-	equal(r.t, slices.Compact(slices.DeleteFunc(slices.Clone(r.states), func(s string) bool { return !slices.Contains(stages, s) })), want)
+	equal(r.t, json.Unmarshal([]byte(statemachine.Upgrade), &definition), nil)
+	equal(r.t, slices.Compact(where(r.states, func(s string) bool {
+		return !slices.Contains(list("Pass", "Choice", "Wait"), definition.States[s].Type)
+	})), want)
 }
 
 // A story is one request to one account, and how it must end.

@@ -16,7 +16,7 @@ func (r execution) checkPromises(aborted bool) {
 	r.t.Helper()
 	r.checkCalls()
 	r.checkDeletions()
-	r.checkOutcome()
+	r.checkOutcome(aborted)
 	for _, f := range r.Findings {
 		if f.Code == "" || f.Summary == "" || f.Fix == "" {
 			r.t.Errorf("a finding lacks its code, summary or fix: %+v", f)
@@ -79,7 +79,7 @@ func (r execution) checkDeletions() {
 var deleteCommands = regexp.MustCompile(`delete-(?:db-cluster|db-instance|global-cluster) .*?-identifier (\S+)`)
 
 // checkOutcome holds the outcome against the databases as they really are.
-func (r execution) checkOutcome() {
+func (r execution) checkOutcome(aborted bool) {
 	r.t.Helper()
 	switch r.Outcome {
 	case api.Upgraded:
@@ -105,7 +105,32 @@ func (r execution) checkOutcome() {
 		}
 		equal(r.t, r.sent(), nil)
 	case api.Unfinished:
+		// A run that is stopped in a step that sends upgrades cannot know whether one went out.
+		couldNotKnow := aborted && slices.ContainsFunc(list("UpgradeSecondary", "UpgradePrimary", "BlueGreen"), func(state string) bool { return slices.Contains(r.states, state) })
+		if !couldNotKnow && !r.needsAPerson() {
+			r.t.Errorf("unfinished, yet the job is done or nothing has changed: RDS has %+v", r.membersInTruth())
+		}
 	}
+}
+
+// needsAPerson reports whether RDS is still at work, or has a member that is unhealthy, on another
+// version than the rest, halfway along the route, or without its settings.
+func (r execution) needsAPerson() bool {
+	members := where(r.membersInTruth(), func(db simulator.DatabaseState) bool { return db.Kind != simulator.KindGlobalCluster })
+	return slices.ContainsFunc(members, func(db simulator.DatabaseState) bool {
+		atWork := slices.ContainsFunc(r.RDS.Upgrades(), func(u simulator.Upgrade) bool { return u.Resource == db.ID && u.Outcome == simulator.Running })
+		unhealthy := db.Status != "available" || db.Replication == "terminated"
+		halfway := db.Version != r.FromVersion && version.Compare(db.Version, r.TargetVersion) < 0
+		return atWork || unhealthy || halfway || db.Version != members[0].Version || r.lacksItsSettings(db)
+	})
+}
+
+// lacksItsSettings reports whether a member waits for a reboot, or has gone from a custom group to a default one.
+func (r execution) lacksItsSettings(db simulator.DatabaseState) bool {
+	isDefault := func(db simulator.DatabaseState) bool { return strings.HasPrefix(db.ParameterGroup, "default.") }
+	return slices.ContainsFunc(r.before, func(was simulator.DatabaseState) bool {
+		return was.ARN == db.ARN && (isDefault(db) && !isDefault(was) || db.ApplyStatus == "pending-reboot" && db.ParameterGroup != was.ParameterGroup)
+	})
 }
 
 // membersInTruth follows the simulator's links from the database, not the result's list of members.
