@@ -24,12 +24,14 @@ type Verdict struct {
 // Verdict is that of the changes to production's own members. A strategy adds what else it has done.
 func (s *State) Verdict() Verdict {
 	j := &s.Production
+	// A rehearsal sends production nothing, so a target that its plan found pending is no sign of a call.
+	queuedByOthers := s.Cleanup == ToRehearse && j.Findings.Has(api.TargetPending)
 	// The state that a crash leaves may be older than the last reading.
 	underWay := slices.ContainsFunc(j.Steps(api.UpgradeMember), func(step *api.Step) bool {
 		m := j.Member(step)
 		// Once a hop may send, a dead invocation's call could be what keeps a member busy.
 		unexplained := j.Status == Prepared && (!m.Idle() || step.Watch.Refusal != "")
-		return step.Status == api.StepPlanned && (unexplained || m.Upgrading() || m.Awaits(step.To) || m.Version == step.To)
+		return step.Status == api.StepPlanned && (unexplained || m.Upgrading() || m.Awaits(step.To) && !queuedByOthers || m.Version == step.To)
 	})
 	// A handler that sends changes may have died after sending one.
 	mayHaveSent := s.Phase.sendsUpgrades() || s.Phase == RestoringSettings || s.Phase == Unknown

@@ -106,8 +106,7 @@ func (r *Record) leftBehind(e *Execution) string {
 }
 
 func checkUnfinished(r *Record, e *Execution, complain complaint) {
-	// After a fault the state may be unknown to the run, which the table also calls unfinished.
-	if r.disturbed(e) {
+	if e.lostSightOfAChange() {
 		return
 	}
 	uniform := !slices.ContainsFunc(e.After.nodes(), func(db simulator.DatabaseState) bool {
@@ -116,9 +115,9 @@ func checkUnfinished(r *Record, e *Execution, complain complaint) {
 	switch {
 	case e.After.atWork():
 	case r.shortfall(e.After) == "" && len(r.lostSettings(e.After)) == 0:
-		complain("ended unfinished, but the job is done")
+		complain("ended unfinished, but the job is done (faults: %q)", e.Struck)
 	case uniform:
-		complain("ended unfinished, but every member is as it began")
+		complain("ended unfinished, but every member is as it began (faults: %q)", e.Struck)
 	}
 }
 
@@ -154,8 +153,8 @@ func checkExplanation(r *Record, e *Execution, complain complaint) {
 				return e.After.Upgrades[i].Resource == f.Database && e.After.Upgrades[i].Outcome == simulator.RolledBack
 			})
 		})
-		if db, _ := e.After.database(f.Database); own && !e.After.headless(db) && slices.Contains(f.Logs, precheckLog) && !r.disturbed(e) && !e.Result.Findings.Has(precheckCause) {
-			complain("does not name %s, which is in the log of %s", precheckCause, f.Database)
+		if db, _ := e.After.database(f.Database); own && !e.After.headless(db) && slices.Contains(f.Logs, precheckLog) && !e.couldNotReadLogs() && !e.Result.Findings.Has(precheckCause) {
+			complain("does not name %s, which is in the log of %s (faults: %q)", precheckCause, f.Database, e.Struck)
 		}
 	}
 }

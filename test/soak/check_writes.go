@@ -108,7 +108,7 @@ func checkSnapshots(r *Record, complain complaint) {
 		}) {
 			complain("%s started an upgrade without a snapshot", w.By.Name)
 		}
-		if !strings.HasSuffix(w.Action, "Snapshot") || !w.accepted() || w.forStandIn() {
+		if !strings.HasSuffix(w.Action, "Snapshot") || !w.accepted() || w.forTrial() {
 			continue
 		}
 		if n := len(taken); n > 0 && r.covers(taken[n-1], w) {
@@ -146,7 +146,7 @@ func checkRestraint(r *Record, w Write, complain complaint) {
 	switch {
 	case w.By.Request.DryRun:
 		complain("is in a dry run")
-	case r.Case.Request.Rehearse != "" && (w.forStandIn() || strings.HasSuffix(w.Action, "Group") || w.Action == "AddTagsToResource"):
+	case r.Case.Request.Rehearse != "" && (w.forTrial() || strings.HasSuffix(w.Action, "Group") || w.Action == "AddTagsToResource"):
 	case !slices.Contains(w.By.States, "Prepare"):
 		complain("is in a run that ended at its plan")
 	case r.Case.Want != api.Upgraded:

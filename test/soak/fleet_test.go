@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"flag"
@@ -8,6 +9,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -32,6 +34,8 @@ type fleetCase struct {
 	scenario  simulator.Scenario
 	lanes     map[string]int // by wave, which begins each database's name
 	tolerated int
+	// fields are each wave's own in the file: what it selects, and whether it rehearses or uses blue/green.
+	fields map[string]string
 	// stop is "abort" or "cancel", on entering the stopAt'th state. Twice has every step invoked twice.
 	stop   string
 	stopAt int
@@ -41,7 +45,7 @@ type fleetCase struct {
 
 func generateFleet(seed uint64) fleetCase {
 	dice := rand.New(rand.NewPCG(seed, 1))
-	c := fleetCase{lanes: map[string]int{}, tolerated: dice.IntN(3) / 2, stopAt: 1 + dice.IntN(30), scenario: simulator.Scenario{
+	c := fleetCase{lanes: map[string]int{}, fields: map[string]string{}, tolerated: dice.IntN(3) / 2, stopAt: 1 + dice.IntN(30), scenario: simulator.Scenario{
 		FormatVersion: simulator.FormatVersion, Date: epoch,
 		Catalogue: simulator.Catalogue{Exclusive: true, Versions: []simulator.Version{{Engine: "mysql", Version: oldMinor, Targets: []string{newMinor}}}},
 	}}
@@ -79,13 +83,38 @@ func generateFleet(seed uint64) fleetCase {
 	} else if has(20, "cancel") {
 		c.stop = "cancel"
 	}
+	c.scenario.Timing = simulator.Timing{Create: simulator.Duration(time.Minute), Restore: simulator.Duration(time.Minute), Delete: simulator.Duration(20 * time.Second)}
+	for _, wave := range []string{"staging", "prod"} {
+		c.fields[wave] = fmt.Sprintf(`"tags": {"env": %q}`, wave)
+		members := where(c.scenario.Instances, func(i simulator.Instance) bool { return waveOf(i.ID) == wave })
+		if has(20, "a wave uses blue/green") {
+			// Old blue keeps its tags, so a rerun would select it.
+			var ids []string
+			for _, m := range members {
+				ids = append(ids, strconv.Quote(m.ID))
+			}
+			c.fields[wave] = `"strategy": "blue-green", "databases": [` + strings.Join(ids, ", ") + `]`
+		} else if has(25, "a wave is rehearsed") {
+			c.fields[wave] += `, "rehearse": "first"`
+		} else {
+			continue
+		}
+		// A copy or green that is slow is still being upgraded when a sibling halts the fleet.
+		slow := slices.IndexFunc(c.scenario.Instances, func(i simulator.Instance) bool { return i.ID == members[len(members)/2].ID })
+		c.scenario.Instances[slow].UpgradeTakes = simulator.Duration(15 * time.Minute)
+	}
 	return c
+}
+
+func waveOf(database string) string {
+	wave, _, _ := strings.Cut(database, "-")
+	return wave
 }
 
 func (c fleetCase) file() []byte {
 	return fmt.Appendf(nil, `{"targetVersion": "latest-minor", "snapshot": false, "toleratedFailures": %d, "waves": [
-		{"name": "staging", "tags": {"env": "staging"}, "maxConcurrency": %d, "bake": %q},
-		{"name": "prod", "tags": {"env": "prod"}, "maxConcurrency": %d}]}`, c.tolerated, c.lanes["staging"], fleetBake, c.lanes["prod"])
+		{"name": "staging", %s, "maxConcurrency": %d, "bake": %q},
+		{"name": "prod", %s, "maxConcurrency": %d}]}`, c.tolerated, c.fields["staging"], c.lanes["staging"], fleetBake, c.fields["prod"], c.lanes["prod"])
 }
 
 // first runs the fleet with its faults.
@@ -125,13 +154,16 @@ func (c fleetCase) first(t *testing.T, w *local.World) local.FleetEnding {
 func checkClaims(t *testing.T, w *local.World, result fleet.Result) {
 	versions := map[string]string{}
 	for _, db := range w.RDS.Databases() {
+		if db.CreatedBy != "" && !db.Promoted || strings.Contains(db.ID, "-old") {
+			continue
+		}
 		if versions[db.ID] = db.Version; result.Outcome.Succeeded() && db.Version != newMinor {
 			t.Errorf("the fleet is %s, and %s is on %s", result.Outcome, db.ID, db.Version)
 		}
 	}
 	for _, e := range result.Databases {
 		done := e.Outcome == api.Upgraded || e.Outcome == api.Unchanged
-		if untouched := e.Outcome == api.Failed || e.Outcome == api.Refused; done && versions[e.Database] != newMinor || untouched && versions[e.Database] != oldMinor {
+		if untouched := e.Outcome == api.Failed || e.Outcome == api.Refused || e.Outcome == api.Cancelled && e.FromVersion == oldMinor; done && versions[e.Database] != newMinor || untouched && versions[e.Database] != oldMinor {
 			t.Errorf("%s is said to be %s, and is on %s", e.Database, e.Outcome, versions[e.Database])
 		}
 	}
@@ -142,7 +174,7 @@ func checkClaims(t *testing.T, w *local.World, result fleet.Result) {
 
 // checkWaves holds one run's upgrades to the waves' order, bake, concurrency and tolerance.
 func (c fleetCase) checkWaves(t *testing.T, upgrades []simulator.Upgrade) {
-	waveOf := func(u simulator.Upgrade) string { wave, _, _ := strings.Cut(u.Resource, "-"); return wave }
+	waveOf := func(u simulator.Upgrade) string { return waveOf(cmp.Or(u.CopyOf, u.Resource)) }
 	for _, u := range upgrades {
 		going, failures := 0, 0
 		for _, other := range upgrades {
@@ -151,10 +183,11 @@ func (c fleetCase) checkWaves(t *testing.T, upgrades []simulator.Upgrade) {
 				going++
 			}
 			// A failure takes a poll to be seen, and a database that was started meanwhile a while to be sent.
-			if ended && other.Outcome == simulator.RolledBack && u.Accepted.Sub(other.End) > 5*time.Minute {
+			// That of a copy or green counts only once it has been removed, which is for checkHalt.
+			if ended && other.CopyOf == "" && other.Outcome == simulator.RolledBack && u.Accepted.Sub(other.End) > 5*time.Minute {
 				failures++
 			}
-			early := !ended || other.Outcome == simulator.Succeeded && u.Accepted.Sub(other.End) < fleetBake
+			early := !ended || other.CopyOf == "" && other.Outcome == simulator.Succeeded && u.Accepted.Sub(other.End) < fleetBake
 			if waveOf(u) == "prod" && waveOf(other) == "staging" && early {
 				t.Errorf("%s began before %s had ended and baked", u.Resource, other.Resource)
 			}
@@ -164,6 +197,31 @@ func (c fleetCase) checkWaves(t *testing.T, upgrades []simulator.Upgrade) {
 		}
 		if going > c.lanes[waveOf(u)] || failures > c.tolerated {
 			t.Errorf("%s began with %d going and after %d failures", u.Resource, going, failures)
+		}
+	}
+}
+
+// switchovers returns each switchover among some calls as an upgrade of production that takes no time.
+func switchovers(t *testing.T, w *local.World, calls []simulator.Call) (all []simulator.Upgrade) {
+	for _, call := range where(calls, func(c simulator.Call) bool { return c.Action == "SwitchoverBlueGreenDeployment" && c.ErrorCode == "" }) {
+		greens := where(w.RDS.Upgrades(), func(u simulator.Upgrade) bool { return u.Via == call.Params.Get("BlueGreenDeploymentIdentifier") })
+		if len(greens) != 1 {
+			t.Fatalf("%s switches over to %d greens", call.Params.Encode(), len(greens))
+		}
+		all = append(all, simulator.Upgrade{Resource: greens[0].CopyOf, Accepted: call.Time, End: call.Time, Outcome: simulator.Succeeded})
+	}
+	return all
+}
+
+// checkHalt forbids taking production down once one database too many has ended badly. One that was
+// past its last check at that moment gets five minutes to be sent.
+func (c fleetCase) checkHalt(t *testing.T, result fleet.Result, upgrades []simulator.Upgrade) {
+	for _, u := range where(upgrades, func(u simulator.Upgrade) bool { return u.CopyOf == "" }) {
+		failures := where(result.Databases, func(e fleet.Entry) bool {
+			return fleet.IsFailure(e.Outcome) && !e.FinishedAt.IsZero() && u.Accepted.Sub(e.FinishedAt) > 5*time.Minute
+		})
+		if len(failures) > c.tolerated {
+			t.Errorf("%s was upgraded after %s had halted the fleet", u.Resource, failures[0].Database)
 		}
 	}
 }
@@ -201,11 +259,13 @@ func (c fleetCase) play(t *testing.T) api.Outcome {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ending, earlier := c.first(t, w), 0
+	ending, earlier, earlierCalls := c.first(t, w), 0, 0
 	outcome := ending.Result.Outcome
 	for reruns := 0; ; reruns++ {
 		checkClaims(t, w, ending.Result)
-		c.checkWaves(t, w.RDS.Upgrades()[earlier:])
+		upgrades := slices.Concat(w.RDS.Upgrades()[earlier:], switchovers(t, w, w.RDS.Calls()[earlierCalls:]))
+		c.checkWaves(t, upgrades)
+		c.checkHalt(t, ending.Result, upgrades)
 		if ending.Result.Outcome.Succeeded() {
 			return outcome
 		} else if reruns > len(c.scenario.Faults.Upgrades) {
@@ -214,7 +274,7 @@ func (c fleetCase) play(t *testing.T) api.Outcome {
 		if err := w.Clock.Sleep(t.Context(), time.Hour); err != nil {
 			t.Fatal(err)
 		}
-		earlier = len(w.RDS.Upgrades())
+		earlier, earlierCalls = len(w.RDS.Upgrades()), len(w.RDS.Calls())
 		if ending, err = w.ExecuteFleet(t.Context(), c.file()); err != nil {
 			t.Fatal(err)
 		}

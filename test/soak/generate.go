@@ -23,7 +23,7 @@ var generators = []func(*draft){
 	(*draft).behaviour,
 	(*draft).timing,
 	(*draft).past,
-	(*draft).standIns,
+	(*draft).trials,
 	(*draft).gates,
 	(*draft).upgradeFaults,
 	(*draft).happenings,

@@ -131,6 +131,7 @@ func (in *invocation) hit() bool {
 	}
 	in.struck = true
 	in.strike(in.fault.Kind)
+	in.LogsHidden = in.LogsHidden || in.fault.hidesLogsIn(in.state)
 	return true
 }
 

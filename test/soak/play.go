@@ -127,7 +127,7 @@ func (w *world) rerun() {
 		}
 		e := w.execute(request)
 		w.noteHappenings()
-		mishap := slices.ContainsFunc(slices.Concat(e.upgrades(), e.After.StandInUpgrades), miscarried) || e.greenMiscarried()
+		mishap := slices.ContainsFunc(slices.Concat(e.upgrades(), e.After.TrialUpgrades), miscarried) || e.greenMiscarried()
 		// One that began too late in its window for the snapshot is refused, and the next waits for a whole window.
 		mishap = mishap || request.Window == window && inWindow(e.Before.At) && !inWindow(e.After.At)
 		if e.Outcome().Succeeded() || w.Case.Obstacle != "" || !w.meddledWith(e) && !mishap {

@@ -34,6 +34,8 @@ type Execution struct {
 	States              []string
 	// Struck lists the faults that it met.
 	Struck []FaultKind
+	// LogsHidden is set if a fault kept it from the logs; see Fault.hidesLogsIn.
+	LogsHidden bool
 	// Answers are those that a person has given it.
 	Answers []Answer
 
@@ -42,6 +44,8 @@ type Execution struct {
 	Result *api.Result
 	// Stopped is set if it was aborted.
 	Stopped bool
+	// GaveUp is set if a step failed more often than the definition retries it.
+	GaveUp bool
 	// Crashes are the handlers' panics and unexpected errors.
 	Crashes        []string
 	LargestPayload int
@@ -105,11 +109,6 @@ func (w Write) surelyHeard() bool { return !w.Unheard && !w.By.met(InvokeAgain, 
 
 func (r *Record) writesBy(e *Execution) []Write {
 	return where(r.Writes, func(w Write) bool { return w.By == e })
-}
-
-// disturbed reports whether anything but stepup and a well-behaved RDS had a hand in an execution.
-func (r *Record) disturbed(e *Execution) bool {
-	return len(e.Struck) > 0 || r.overlapped(e) || r.meddledWith(e)
 }
 
 func (r *Record) overlapped(e *Execution) bool {

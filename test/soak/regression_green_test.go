@@ -44,7 +44,7 @@ instances: [{id: db, engine: mysql, version: "8.0.40", upgrading: {to: "8.0.44",
 timing: {snapshot: 3s, minor: 30s}
 request: {database: db, targetVersion: "8.0.44", strategy: blue-green}`)
 	keepsPromises(t, c)
-	if slices.ContainsFunc(play(t, c).Writes, func(w Write) bool { return w.accepted() && w.forStandIn() }) {
+	if slices.ContainsFunc(play(t, c).Writes, func(w Write) bool { return w.accepted() && w.forTrial() }) {
 		t.Error("a green was built")
 	}
 }

@@ -135,3 +135,10 @@ func TestAQueuedChangeDoesNotBlockAnAdoptedUpgradeThatIsDone(t *testing.T) {
 instances: [{id: db, engine: mysql, version: "8.0.40", upgrading: {to: "8.0.44"}, pending: {backupRetention: 14}}]
 request: {database: db, targetVersion: "8.0.44"}`))
 }
+
+func TestAStoppedRehearsalDoesNotTakeAQueuedTargetForItsOwnCall(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", pending: {version: "8.0.44"}}]
+request: {database: db, targetVersion: "8.0.44", rehearse: first}`,
+		Fault{Kind: Abort, State: "WaitForCopy"}))
+}

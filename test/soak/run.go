@@ -31,6 +31,8 @@ type activeRun struct {
 	stop       context.CancelFunc
 	vanished   bool
 	cancelled  bool
+	// failing is set while the last invocation has failed.
+	failing bool
 }
 
 // execute runs one execution to its end.
@@ -82,6 +84,7 @@ func (r *activeRun) Sleep(ctx context.Context, d time.Duration) error {
 
 func (r *activeRun) enter(t asl.Transition) {
 	r.state, r.States = t.State, append(r.States, t.State)
+	r.GaveUp = r.GaveUp || r.failing
 	r.LargestPayload = max(r.LargestPayload, len(t.Input))
 	r.note(r.Execution, "%s", t.State)
 	if f := r.arm(true); f.Kind != "" {
@@ -146,6 +149,7 @@ func (r *activeRun) lambda(handler handlers.Handler) handlers.Handler {
 		}
 		output, err := r.invoke(ctx, fault, payload, handler)
 		join()
+		r.failing = err != nil && r.state != "AwaitApproval" && r.state != "Report"
 		if r.state == "AwaitApproval" && err == nil && !r.Stopped {
 			r.answer(r.Execution)
 		}

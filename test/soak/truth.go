@@ -19,9 +19,9 @@ type Truth struct {
 	Snapshots []simulator.SnapshotState
 	Groups    []simulator.GroupState
 
-	// The fields above are production's. Copies and greens are kept apart, and old blue is in neither.
-	StandIns          []simulator.DatabaseState
-	StandInUpgrades   []simulator.Upgrade
+	// The fields above are production's. Trials, which are copies and greens, are kept apart, and old blue is in neither.
+	Trials            []simulator.DatabaseState
+	TrialUpgrades     []simulator.Upgrade
 	CopySnapshots     []simulator.SnapshotState
 	Deployments       []simulator.DeploymentState
 	Deletions         []simulator.Deletion
@@ -30,9 +30,9 @@ type Truth struct {
 
 func truthOf(rds *simulator.RDS, now time.Time) Truth {
 	t := Truth{At: now, Groups: rds.Groups(), Deployments: rds.Deployments(), Deletions: rds.Deletions(), SwitchoversUndone: rds.SwitchoversUndone()}
-	t.StandIns, t.Databases = split(rds.Databases(), func(db simulator.DatabaseState) bool { return db.CreatedBy != "" && !db.Promoted })
+	t.Trials, t.Databases = split(rds.Databases(), func(db simulator.DatabaseState) bool { return db.CreatedBy != "" && !db.Promoted })
 	t.Databases = where(t.Databases, func(db simulator.DatabaseState) bool { return !strings.Contains(db.ID, "-old") })
-	t.StandInUpgrades, t.Upgrades = split(rds.Upgrades(), func(u simulator.Upgrade) bool { return u.CopyOf != "" })
+	t.TrialUpgrades, t.Upgrades = split(rds.Upgrades(), func(u simulator.Upgrade) bool { return u.CopyOf != "" })
 	t.CopySnapshots, t.Snapshots = split(rds.Snapshots(), func(s simulator.SnapshotState) bool { return isOfCopy(s.ID) })
 	return t
 }

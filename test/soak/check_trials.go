@@ -9,7 +9,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/simulator"
 )
 
-// checkAccounts demands that a result lists each stand-in that its execution made and left, and that the last sweep leaves no copy.
+// checkAccounts demands that a result lists each copy or green that its execution made and left, and that the last sweep leaves no copy.
 func checkAccounts(r *Record, complain complaint) {
 	for _, w := range r.Writes {
 		e := w.By
@@ -21,7 +21,7 @@ func checkAccounts(r *Record, complain complaint) {
 		left := false
 		switch {
 		case strings.HasPrefix(w.Action, "Restore"):
-			left = slices.ContainsFunc(e.After.StandIns, func(db simulator.DatabaseState) bool { return db.ID == name && db.Status != "deleting" })
+			left = slices.ContainsFunc(e.After.Trials, func(db simulator.DatabaseState) bool { return db.ID == name && db.Status != "deleting" })
 		case w.Action == "CreateBlueGreenDeployment" && len(e.After.Deployments) > 0:
 			d := e.After.Deployments[0]
 			name, left = d.ID, d.Status != "DELETING" && !r.overlapped(e)
@@ -30,10 +30,10 @@ func checkAccounts(r *Record, complain complaint) {
 			complain("%s left %s, and its result does not say so", e.Name, name)
 		}
 	}
-	if slices.ContainsFunc(r.Last.StandInUpgrades, running) { // RDS deletes nothing that it is upgrading
+	if slices.ContainsFunc(r.Last.TrialUpgrades, running) { // RDS deletes nothing that it is upgrading
 		return
 	}
-	for _, db := range r.Last.StandIns {
+	for _, db := range r.Last.Trials {
 		if db.CreatedBy != "CreateBlueGreenDeployment" || len(r.Last.Deployments) == 0 {
 			complain("%s is left after the sweep", db.ID)
 		}
@@ -43,7 +43,7 @@ func checkAccounts(r *Record, complain complaint) {
 	}
 }
 
-// checkDeletions forbids deleting anything but a stand-in of our own making, or what RDS took of one.
+// checkDeletions forbids deleting anything but a copy or green of our own making, or what RDS took of one.
 func checkDeletions(r *Record, complain complaint) {
 	for _, d := range r.Last.Deletions {
 		if d.Promoted || d.CreatedBy == "" && d.CopyOf == "" || d.Kind == simulator.KindSnapshot && !isOfCopy(d.ID) {
@@ -51,7 +51,7 @@ func checkDeletions(r *Record, complain complaint) {
 		}
 	}
 	for _, w := range r.Writes {
-		if strings.HasPrefix(w.Action, "Remove") || strings.HasPrefix(w.Action, "Delete") && !w.forStandIn() {
+		if strings.HasPrefix(w.Action, "Remove") || strings.HasPrefix(w.Action, "Delete") && !w.forTrial() {
 			complain("%s sent %s", w.By.Name, w)
 		}
 	}
@@ -74,18 +74,18 @@ func checkSwitchover(r *Record, w Write, complain complaint) {
 	case !slices.Equal(w.Holders, []string{w.By.Name}) && !w.By.met(AbortInFlight):
 		complain("was sent while the lock was with %q", w.Holders)
 	}
-	for _, db := range w.Before.StandIns {
+	for _, db := range w.Before.Trials {
 		if db.CreatedBy == "CreateBlueGreenDeployment" && db.Status != "deleting" && below(db.Version, r.Case.Goal) {
 			complain("promotes %s, which is on %s", db.ID, db.Version)
 		}
 	}
 }
 
-func (w Write) forStandIn() bool {
+func (w Write) forTrial() bool {
 	return isOfCopy(w.Params.Encode()) || strings.Contains(w.Action, "BlueGreen")
 }
 
 // greenMiscarried reports whether RDS failed a green or undid a switchover by the end of an execution.
 func (e *Execution) greenMiscarried() bool {
-	return e.Request.Strategy == api.BlueGreen && (e.After.SwitchoversUndone > 0 || slices.ContainsFunc(e.After.StandInUpgrades, miscarried))
+	return e.Request.Strategy == api.BlueGreen && (e.After.SwitchoversUndone > 0 || slices.ContainsFunc(e.After.TrialUpgrades, miscarried))
 }

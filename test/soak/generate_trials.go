@@ -10,8 +10,8 @@ import (
 	"github.com/stepup-rds/stepup/internal/simulator"
 )
 
-// standIns has some upgrades rehearsed, and some done by blue/green.
-func (d *draft) standIns() {
+// trials has some upgrades rehearsed, and some done by blue/green.
+func (d *draft) trials() {
 	if d.Want != api.Upgraded {
 		return
 	}
