@@ -26,13 +26,19 @@ func TestOldBlueNeverNamesProduction(t *testing.T) {
 		"renamed":                      {"db:orders", switched("db:orders-old1", "db:orders"), "orders-old1"},
 		"not reported as renamed yet":  {"db:orders", switched("db:orders", "db:orders-green-abc"), ""},
 		"production's name looks old":  {"db:orders-old1", switched("db:orders-old1", "db:orders-old1-green-abc"), ""},
+		"so does a replica's":          {"db:orders db:reports-old1", switched("db:orders-old1", "db:orders", "db:reports-old1", "db:reports-old1-green-abc"), "orders-old1"},
 		"a replica before its source":  {"db:orders", switched("db:orders-old2", "db:orders", "db:reports-old2", "db:reports"), "reports-old2 orders-old2"},
 		"instances before the cluster": {"cluster:orders", switched("cluster:orders-old1", "cluster:orders", "db:writer-old1", "db:writer"), "writer-old1 orders-old1"},
 		"the global database last": {"cluster:east", switched("global-cluster:all-old1", "global-cluster:all", "cluster:east-old1", "cluster:east", "cluster:west-old1", "cluster:west"),
 			"west-old1 east-old1 all-old1"},
 	} {
+		resources := strings.Fields(tc.production)
+		db := databaseOf(resources[0], "available", "17.4")
+		for _, replica := range resources[1:] {
+			db.Members = append(db.Members, databaseOf(replica, "available", "17.4").Primary())
+		}
 		var ids []string
-		for _, ref := range oldBlue(databaseOf(tc.production, "available", "17.4"), tc.deployment) {
+		for _, ref := range oldBlue(db, tc.deployment) {
 			ids = append(ids, ref.ID)
 		}
 		if got := strings.Join(ids, " "); got != tc.want {
