@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -114,6 +115,9 @@ func readSetup(dir, name string) (live.Script, error) {
 	}
 	if err != nil {
 		return live.Script{}, fmt.Errorf("its setup file cannot be read (%w): give the path from the scenario's folder", err)
+	}
+	if before, _, found := bytes.Cut(data, []byte{0}); found { // psql would skip the rest of the line without a word
+		return live.Script{}, fmt.Errorf("its setup file %s has a NUL character on line %d: remove it, or save the file as UTF-8", name, bytes.Count(before, []byte("\n"))+1)
 	}
 	return live.Script{Name: name, Text: string(data)}, nil
 }
