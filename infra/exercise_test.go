@@ -73,6 +73,7 @@ func (e *exercise) workflow(role string) *workflow.Workflow {
 	settings := deployed.Settings{Table: tableName, Topic: arnOf("sns", homeRegion, topicName), Policy: config{Features: e.features}.policy()}
 	w := deployed.New(e.access(role), settings, e.clock.Now, io.Discard)
 	w.Inspector = inspect.Inspector{Logins: secrets.Logins(e.access(role))}
+	w.SQL = inspect.Inspector{Logins: secrets.Logins(e.access(inspector))}.Run
 	return w
 }
 

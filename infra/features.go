@@ -90,7 +90,7 @@ func (f features) functions() []function {
 			function{name: sweeper, grants: append(slices.Clone(removeCopies), getItems("lock"), describeExecutions), async: true})
 	}
 	if f.BlueGreen {
-		all = append(all, function{name: "blue-green", grants: slices.Concat(checkpoint, deployments, onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
+		all = append(all, function{name: "blue-green", sendsSQL: true, grants: slices.Concat(checkpoint, deployments, onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
 		for i := range all {
 			all[i].grants = slices.Concat(all[i].grants, onGreen(all[i].grants))
 		}

@@ -23,6 +23,8 @@ type function struct {
 	grants []grant
 	// async marks one that is called by events. What it fails to handle goes to the dead-letter queue.
 	async bool
+	// sendsSQL marks one that hands work inside a database to the function that can reach it.
+	sendsSQL bool
 	// network, if set, is the VPC that it runs in.
 	network *sqlFeature
 }

@@ -66,6 +66,7 @@ func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
 			return nil, err
 		}
 	}
+	d.connectSQL(c.functions())
 	if d.upgrade, err = d.addMachine(upgradeMachine); err != nil {
 		return nil, err
 	}

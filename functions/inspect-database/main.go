@@ -11,7 +11,8 @@ import (
 )
 
 func main() {
-	workflow := deployed.Workflow()
-	workflow.Inspector = inspect.Inspector{Logins: secrets.Logins(workflow.RDS.Config())}
-	lambda.Start(handlers.InspectDatabase(workflow))
+	w := deployed.Workflow()
+	inspector := inspect.Inspector{Logins: secrets.Logins(w.RDS.Config())}
+	w.Inspector, w.SQL = inspector, inspector.Run
+	lambda.Start(handlers.InspectDatabase(w))
 }

@@ -151,6 +151,10 @@ const (
 	BlueGreenUnsupported Code = "blue-green-unsupported"
 	// BlueGreenPrerequisite (blocker): RDS needs something that the database lacks.
 	BlueGreenPrerequisite Code = "blue-green-prerequisite"
+	// BlueUnchecked (warning): Without `sql`, nobody has looked for data that would not reach green.
+	BlueUnchecked Code = "blue-unchecked"
+	// GreenWithoutStatistics (warning): ANALYZE does not run on green before the switchover.
+	GreenWithoutStatistics Code = "green-without-statistics"
 	// BlueMustRest (warning): Blue must run no DDL and write no large objects until the switchover.
 	BlueMustRest Code = "blue-must-rest"
 	// GreenKept (warning): Green is left for the next run to reuse, could not be removed, or prevents an upgrade in place.

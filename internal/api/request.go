@@ -54,6 +54,8 @@ type Request struct {
 	DropParameters []string `json:"dropParameters,omitempty"`
 	// AbandonReplicas consents, by name, to an upgrade that ends these replicas.
 	AbandonReplicas []string `json:"abandonReplicas,omitempty"`
+	// LeaveBehind consents, by name, to losing data that does not reach the green of a blue/green deployment.
+	LeaveBehind []string `json:"leaveBehind,omitempty"`
 }
 
 // SQL says how to connect to the database for the checks and ANALYZE.
@@ -137,6 +139,7 @@ func (r Request) Checked() (Request, error) {
 		"strategy cannot be %.80q: write %q, %q or %q", r.Strategy, InPlace, Managed, BlueGreen)
 	require(r.PlanID == "" || planIDShape.MatchString(r.PlanID),
 		"planId %.80q is not the id of a plan: copy it whole from the output of stepup plan", r.PlanID)
+	require(len(r.LeaveBehind) == 0 || r.Strategy == BlueGreen, `leaveBehind has no effect by itself: add "strategy": "blue-green", or leave it out`)
 	if r.SQL != nil {
 		r.SQL = &SQL{strings.TrimSpace(r.SQL.SecretARN), r.SQL.SharedLogin}
 		// What was given in its place may be a password, so it is not shown.

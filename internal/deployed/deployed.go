@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/functions"
 	"github.com/stepup-rds/stepup/internal/aws/notify"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
@@ -24,8 +25,10 @@ import (
 
 // The environment variables by which the stack configures its functions.
 const (
-	TableVariable  = "STEPUP_TABLE"
-	TopicVariable  = "STEPUP_TOPIC"
+	TableVariable = "STEPUP_TABLE"
+	TopicVariable = "STEPUP_TOPIC"
+	// SQLVariable is the ARN of the function that can reach the databases.
+	SQLVariable    = "STEPUP_SQL_FUNCTION"
 	PolicyVariable = "STEPUP_POLICY" // an api.Policy as JSON
 )
 
@@ -48,6 +51,13 @@ func Workflow() *workflow.Workflow {
 		os.Exit(1)
 	}
 	return New(access, settings, func() time.Time { return time.Now().UTC() }, os.Stdout)
+}
+
+// WithSQL is Workflow for a function that has work inside a database.
+func WithSQL() *workflow.Workflow {
+	w := Workflow()
+	w.SQL = functions.SQL(w.RDS.Config(), os.Getenv(SQLVariable))
+	return w
 }
 
 // New wires a workflow to AWS. Its log and its metrics go to log, as lines of JSON.

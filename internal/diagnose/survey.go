@@ -80,6 +80,22 @@ func (s *Survey) Findings() api.Findings { return render(s.observations) }
 var surveyCauses = causeTable{
 	notInspected,
 	{
+		code:    "table-without-replica-identity",
+		summary: "Tables have no primary key or replica identity, so UPDATE and DELETE on them would fail in production for as long as they are published for logical replication.",
+		fix:     "Give each a primary key. Failing that, have it identify rows by all of their columns, which is slow on a large table.",
+	},
+	{
+		code:     "data-left-behind",
+		summary:  "Some data does not reach the green of a blue/green deployment, and would be missing after the switchover.",
+		fix:      `Move it to ordinary tables first, or upgrade in place. To consent to losing it, name each object in the request, as in "leaveBehind": ["public.cache"].`,
+		advisory: true,
+	},
+	{
+		code:    "blue-is-a-subscriber",
+		summary: "The database has subscriptions, and the blue of a blue/green deployment cannot be a subscriber.",
+		fix:     "Stop the publisher's writes, let each subscription catch up and drop it; create it again after the switchover. Or upgrade in place.",
+	},
+	{
 		code:     "large-objects",
 		summary:  "There are large objects. pg_upgrade copies the entry of each, so millions of them take hours and can exhaust memory.",
 		fix:      "Remove the orphans with vacuumlo, and allow 32 GB of memory for 25 million.",

@@ -3,25 +3,23 @@ package handlers
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/run"
+	"github.com/stepup-rds/stepup/internal/sqltask"
+	"github.com/stepup-rds/stepup/internal/strategy"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
-const (
-	// analyzeFor is how long a run goes on with ANALYZE before it leaves the rest to a person.
-	analyzeFor = 12 * time.Hour
-	// analyzeFaults is how many slices may fail: a database that has just restarted drops connections.
-	analyzeFaults = 3
-)
-
 // InspectDatabase checks the inside of the database before the first change, and analyzes it after
-// the last. It runs in the database's network, so it calls neither RDS nor the store.
+// the last. It runs in the database's network, so it calls neither RDS nor the store, and it does
+// the SQL of the other functions.
 func InspectDatabase(w *workflow.Workflow) Handler {
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		if call := (sqltask.Call{}); json.Unmarshal(payload, &call) == nil && call.Task != nil {
+			return json.Marshal(w.SQL.Serve(ctx, *call.Task))
+		}
 		task, err := readTask(w, payload)
 		if err != nil {
 			return nil, err
@@ -46,37 +44,22 @@ func inspect(ctx context.Context, w *workflow.Workflow, s *run.State) {
 	}
 	ctx, cancel := workflow.Share(ctx, 0.95) // a check that is too slow is a warning, and no crash
 	defer cancel()
-	findings, err := w.Inspector.Check(ctx, *s.Request.SQL, primary, j.Plan.To)
-	if err != nil {
-		j.Findings.Add(workflow.Skipped(primary.ID, "the database with SQL", err))
-	}
-	for _, f := range findings.About(primary.ID) {
-		// Green follows blue through slots of its own, and does not inherit the others.
-		if f.Code == "logical-replication-slots" && s.Request.Strategy == api.BlueGreen {
-			f.Severity = api.Warning
+	if plan.Inspectable(j.Database, j.Plan) {
+		findings, err := w.Inspector.Check(ctx, *s.Request.SQL, primary, j.Plan.To)
+		if err != nil {
+			findings.Add(workflow.Skipped(primary.ID, "the inside of the database", err))
 		}
-		j.Findings.Add(f)
+		j.Findings.Add(findings.About(primary.ID)...)
 	}
+	strategy.Of(s).Inspect(ctx, w, s)
 }
 
 func analyze(ctx context.Context, w *workflow.Workflow, s *run.State) run.Phase {
 	j := &s.Production
-	step := j.Steps(api.Analyze)[0]
-	if step.Status == api.StepPlanned {
-		step.Begin(api.StepRunning, w.Now())
-	}
+	step, began := j.Steps(api.Analyze)[0], w.Now()
 	cursor, missed, err := w.Inspector.Analyze(ctx, *s.Request.SQL, j.Database.Primary(), s.Analysis.Cursor)
-	if s.Analysis.Cursor = cursor; err != nil {
-		s.Analysis.Faults++
-		s.Analysis.Trouble = fmt.Sprintf("%.500s", err)
-	}
-	switch {
-	case err == nil && cursor == nil:
-		step.End(api.StepDone, w.Now())
-		j.Findings.Add(missed...)
-	case s.Analysis.Faults >= analyzeFaults || w.Now().Sub(step.StartedAt) >= analyzeFor:
-		step.End(api.StepFailed, w.Now())
-	default:
+	j.Findings.Add(missed...)
+	if s.Analysis.Take(step, cursor, err, began, w.Now()); step.Status.InFlight() {
 		return run.Analyzing
 	}
 	return run.Ending

@@ -50,7 +50,8 @@ func validate(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phas
 	if blockers := s.TooLarge(); blockers != nil {
 		j.Plan, j.Database.Members, j.Findings = plan.Plan{}, j.Database.Members[:1], blockers
 	}
-	if s.Request.SQL != nil && plan.Inspectable(j.Database, j.Plan) && !slices.Contains(w.Policy.Off, api.FeatureSQL) {
+	if s.Request.SQL != nil && len(j.Plan.Hops) > 0 && plan.SpeaksSQL(j.Database) && (plan.Inspectable(j.Database, j.Plan) || s.Request.Strategy == api.BlueGreen) &&
+		!slices.Contains(w.Policy.Off, api.FeatureSQL) {
 		return run.Inspecting, nil
 	}
 	return afterPlanning(s), nil

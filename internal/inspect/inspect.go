@@ -32,6 +32,15 @@ func Check(ctx context.Context, s Server, to string) (api.Findings, error) {
 	return s.attribute(mysql.Check(ctx, s.mysql, to))
 }
 
+// CheckBlue returns what a blue/green deployment to a version would break on the server, or leave
+// behind. Data that is named in leaveBehind gets only a warning.
+func CheckBlue(ctx context.Context, s Server, to string, leaveBehind []string) (api.Findings, error) {
+	if s.IsPostgres() {
+		return s.attribute(postgres.CheckBlue(ctx, s.postgres, to, s.aurora, leaveBehind))
+	}
+	return s.attribute(mysql.CheckBlue(ctx, s.mysql, s.aurora, leaveBehind))
+}
+
 // Analyze rebuilds the planner's statistics in every database, roughly at first and then in full.
 // Shortly before ctx's deadline it returns, with no error, a cursor from which to go on. The cursor
 // is also good after an error. report may be nil. MySQL keeps its statistics, so it is done at once.

@@ -27,6 +27,8 @@ type Server struct {
 	// Exactly one is set.
 	postgres *pgx.ConnConfig
 	mysql    *mysqldriver.Config
+	// aurora is set where RDS has said so. Otherwise the server is asked.
+	aurora bool
 }
 
 // IsPostgres reports whether the server is PostgreSQL.
@@ -75,12 +77,13 @@ func NewServer(engine, host string, port int, user, password string) (Server, er
 		if err == nil && mayBePlain {
 			s.postgres.Fallbacks = []*pgconn.FallbackConfig{{Host: host, Port: s.postgres.Port}}
 		}
+		s.aurora = version.IsAurora(engine)
 		return s, err
 	case version.IsMySQL(engine) && engine != "mariadb":
 		config := mysqldriver.NewConfig()
 		config.Net, config.Addr, config.User, config.Passwd, config.TLS = "tcp", address, user, password, encryption
 		config.AllowFallbackToPlaintext = mayBePlain
-		return Server{mysql: config}, nil
+		return Server{mysql: config, aurora: version.IsAurora(engine)}, nil
 	default:
 		return Server{}, fmt.Errorf("stepup looks inside PostgreSQL and MySQL only, not %s", engine)
 	}

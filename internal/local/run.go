@@ -126,8 +126,9 @@ func NewName(request api.Request, now time.Time) string {
 
 // NewRunner wires a workflow that tells nobody and logs nothing: whoever runs it is watching.
 func NewRunner(client *rds.Client, table store.Table, clock asl.Clock) (Runner, *workflow.Workflow) {
+	inspector := inspect.Inspector{Logins: secrets.Logins(client.Config())}
 	w := &workflow.Workflow{
-		RDS: client, Inspector: inspect.Inspector{Logins: secrets.Logins(client.Config())},
+		RDS: client, Inspector: inspector, SQL: inspector.Run,
 		Store: &store.Store{Table: table, Now: clock.Now}, Notifier: nobody{}, Now: clock.Now, Log: slog.New(slog.DiscardHandler),
 	}
 	return Runner{Handlers: handlers.All(w), Clock: clock, Store: w.Store}, w

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/version"
@@ -8,7 +10,12 @@ import (
 
 // Inspectable reports whether the route has a major of an engine whose inside stepup can check.
 func Inspectable(db database.Database, p Plan) bool {
-	return lastMajor(p.Hops) >= 0 && (version.IsPostgres(db.Engine) || version.IsMySQL(db.Engine) && db.Engine != "mariadb")
+	return lastMajor(p.Hops) >= 0 && SpeaksSQL(db)
+}
+
+// SpeaksSQL reports whether stepup can connect to the database's engine.
+func SpeaksSQL(db database.Database) bool {
+	return version.IsPostgres(db.Engine) || version.IsMySQL(db.Engine) && db.Engine != "mariadb"
 }
 
 func (d *Draft) checkInside() {
@@ -21,7 +28,8 @@ func (d *Draft) checkInside() {
 
 // analyzeSteps rebuilds the statistics that a PostgreSQL major drops, if the request gives a way in.
 func (d *Draft) analyzeSteps() []api.Step {
-	if d.Request.SQL == nil || !version.IsPostgres(d.Database.Engine) || lastMajor(d.Hops) < 0 && len(d.Owed) == 0 {
+	planned := slices.ContainsFunc(d.Steps, func(step api.Step) bool { return step.Action == api.Analyze })
+	if planned || d.Request.SQL == nil || !version.IsPostgres(d.Database.Engine) || lastMajor(d.Hops) < 0 && len(d.Owed) == 0 {
 		return nil
 	}
 	return []api.Step{{

@@ -172,7 +172,7 @@ func (j *Job) Advance() Phase {
 		j.Hop, j.Status = j.Hop+1, Unprepared
 		return Preparing
 	}
-	if j.Status = Completed; len(j.Steps(api.Analyze)) > 0 {
+	if j.Status = Completed; slices.ContainsFunc(j.Steps(api.Analyze), func(step *api.Step) bool { return step.Status != api.StepDone }) {
 		return Analyzing
 	}
 	return Ending

@@ -65,18 +65,13 @@ type Snapshot struct {
 	Restore *api.Restore `json:"restore"`
 }
 
-// Analysis is how far ANALYZE has come after the upgrade.
-type Analysis struct {
-	Cursor  json.RawMessage `json:"cursor,omitempty"`
-	Faults  int             `json:"faults,omitempty"`
-	Trouble string          `json:"trouble,omitempty"`
-}
-
 // Green is a run's blue/green deployment.
 type Green struct {
 	Deployment string `json:"deployment,omitempty"`
 	// Finished is set once green is on the target version with its groups in effect.
 	Finished bool `json:"finished,omitempty"`
+	// Analyzed is set once ANALYZE on green has ended, well or not.
+	Analyzed bool `json:"analyzed,omitempty"`
 	// Steady counts the readings in a row in which green was idle and caught up.
 	Steady      int `json:"steady,omitempty"`
 	Switchovers int `json:"switchovers,omitempty"`

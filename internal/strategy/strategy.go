@@ -4,6 +4,7 @@ package strategy
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
@@ -12,12 +13,15 @@ import (
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/strategy/bluegreen"
 	"github.com/stepup-rds/stepup/internal/strategy/inplace"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // A Strategy answers four questions about production. A copy or green is always upgraded in place.
 type Strategy interface {
 	// Strategy says what the plan is.
 	plan.Strategy
+	// Inspect adds to the plan what the strategy has to look for inside the database.
+	Inspect(ctx context.Context, w *workflow.Workflow, s *run.State)
 	// Next says what comes next, once the current hop has been prepared and has passed its gates.
 	Next(s *run.State) run.Phase
 	// EndTrial takes the result of a trial that the strategy began, which decides what it must clean up.

@@ -14,6 +14,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/run"
+	"github.com/stepup-rds/stepup/internal/sqltask"
 )
 
 // A Workflow is what the handlers depend on.
@@ -23,9 +24,11 @@ type Workflow struct {
 	Notifier Notifier
 	// Inspector is nil where a function cannot reach the databases.
 	Inspector Inspector
-	Policy    api.Policy
-	Now       func() time.Time
-	Log       *slog.Logger
+	// SQL is nil in the functions that have no work inside a database.
+	SQL    sqltask.Runner
+	Policy api.Policy
+	Now    func() time.Time
+	Log    *slog.Logger
 }
 
 // A Notifier tells people and systems what needs their attention.

@@ -43,6 +43,7 @@ var descriptions = map[string]string{
 	"optionGroup":           "An existing option group to use for the last major upgrade, in place of a copy of the current one.",
 	"dropParameters":        "Consent, by name, to losing parameters and options that the target cannot take.",
 	"abandonReplicas":       "Consent, by name, to an upgrade that ends these replicas.",
+	"leaveBehind":           "Consent, by name, to losing data that does not reach the green of a blue/green deployment.",
 	"rehearse":              "Upgrade a copy first, or only a copy.",
 	"keepCopyFor":           "How long the copy outlives its rehearsal.",
 	"maxOutage":             "Refuse an upgrade whose rehearsal was down for longer, and time a switchover out after it.",

@@ -3,7 +3,6 @@ package mysql
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"regexp"
@@ -35,7 +34,7 @@ const rdsRule = "This is a rule of RDS's own."
 type inspection struct {
 	catalog.Hop
 	diagnose.Survey
-	conn *sql.Conn
+	*session
 }
 
 // Check looks in every schema for what would fail an upgrade. A minor one has nothing to find.
@@ -44,23 +43,12 @@ func Check(ctx context.Context, server *driver.Config, to string) (api.Findings,
 	if err != nil {
 		return nil, err
 	}
-	config := server.Clone()
-	config.Logger = &driver.NopLogger{}
-	connector, err := driver.NewConnector(config)
+	s, err := connect(ctx, server)
 	if err != nil {
 		return nil, err
 	}
-	pool := sql.OpenDB(connector)
-	defer func() { _ = pool.Close() }()
-	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	conn, err := pool.Conn(connecting)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = conn.Close() }()
-
-	in := &inspection{Hop: catalog.Hop{To: target}, conn: conn}
+	defer s.close()
+	in := &inspection{Hop: catalog.Hop{To: target}, session: s}
 	if err := in.begin(ctx); err != nil || in.From == in.To {
 		return nil, err
 	}
@@ -133,35 +121,6 @@ func (in *inspection) tolerate(subject string, err error) error {
 		return nil
 	}
 	return err
-}
-
-// query returns a statement's rows as text, with NULL as nothing.
-func (in *inspection) query(ctx context.Context, statement string) ([][]string, error) {
-	rows, err := in.conn.QueryContext(ctx, statement)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	columns, err := rows.Columns()
-	if err != nil {
-		return nil, err
-	}
-	raw, targets := make([]sql.RawBytes, len(columns)), make([]any, len(columns))
-	for i := range raw {
-		targets[i] = &raw[i]
-	}
-	var all [][]string
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return nil, err
-		}
-		row := make([]string, len(raw))
-		for i, value := range raw {
-			row[i] = string(value)
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
 }
 
 // object is a table, a view or a program as the server's log spells it: its schema is kept apart.

@@ -18,6 +18,8 @@ type inspection struct {
 	diagnose.Survey
 	databases []database
 	platform  platform
+	// leaveBehind names the data that need not reach green.
+	leaveBehind []string
 }
 
 // A platform is what the checks need to know of the server as a whole.
@@ -61,6 +63,22 @@ var databaseChecks = []check{
 
 // Check looks in every database for what would fail an upgrade. A minor one has nothing to find.
 func Check(ctx context.Context, server *pgx.ConnConfig, to string) (api.Findings, error) {
+	in, err := beginInspection(ctx, server, to)
+	if err != nil {
+		return nil, err
+	}
+	defer in.close()
+	if in.From == in.To {
+		return nil, nil
+	}
+	if in.To > catalog.NewestPostgres {
+		in.Skip("", "changes in PostgreSQL "+in.To.String(), fmt.Errorf("this stepup knows the versions up to %s", catalog.NewestPostgres))
+	}
+	return in.runEverywhere(ctx, server, serverChecks, databaseChecks)
+}
+
+// beginInspection connects to a server that is to reach a version. The caller closes the inspection.
+func beginInspection(ctx context.Context, server *pgx.ConnConfig, to string) (*inspection, error) {
 	target, err := catalog.PostgresMajor(to)
 	if err != nil {
 		return nil, err
@@ -69,22 +87,24 @@ func Check(ctx context.Context, server *pgx.ConnConfig, to string) (api.Findings
 	if err != nil {
 		return nil, err
 	}
-	defer first.close()
-	in := &inspection{Hop: catalog.Hop{From: first.major, To: target}}
-	if err := in.Validate(); err != nil || in.From == in.To {
+	in := &inspection{Hop: catalog.Hop{From: first.major, To: target}, session: first}
+	if err := in.Validate(); err != nil {
+		first.close()
 		return nil, err
 	}
-	if in.To > catalog.NewestPostgres {
-		in.Skip("", "changes in PostgreSQL "+in.To.String(), fmt.Errorf("this stepup knows the versions up to %s", catalog.NewestPostgres))
-	}
-	if in.databases, err = query[database](ctx, first, "databases"); err != nil {
+	return in, nil
+}
+
+// runEverywhere runs some checks once, and others in each database.
+func (in *inspection) runEverywhere(ctx context.Context, server *pgx.ConnConfig, once, inEach []check) (_ api.Findings, err error) {
+	if in.databases, err = query[database](ctx, in.session, "databases"); err != nil {
 		return nil, err
 	}
-	if err := in.runAll(ctx, first, "", serverChecks); err != nil {
+	if err := in.runAll(ctx, in.session, "", once); err != nil {
 		return nil, err
 	}
 	err = visit(ctx, server, in.databases, readOnly, &in.Survey, func(s *session) error {
-		return in.runAll(ctx, s, s.database, databaseChecks)
+		return in.runAll(ctx, s, s.database, inEach)
 	})
 	if err != nil {
 		return nil, err

@@ -156,6 +156,9 @@ func (w deployer) create(ctx context.Context) error {
 // RDS checks the lag again itself.
 func (w deployer) whenCaughtUp(ctx context.Context, d database.Deployment, green database.Database) (run.Phase, error) {
 	s, j := w.state, w.blue
+	if !w.analyzeGreen(ctx, green) {
+		return run.BuildingGreen, nil
+	}
 	g := lagGauge(j.Database, j.Plan, green)
 	if lag, err := w.RDS.Latest(ctx, g.On, g.Metric, w.Now()); err != nil {
 		j.Findings.Add(workflow.Skipped(green.ID, "how far green is behind", err))

@@ -49,13 +49,20 @@ func (Strategy) AddSteps(d *plan.Draft) {
 	}
 	d.Duplicated, d.Steps = d.Database.Nodes(), append(d.Steps,
 		step(api.BuildGreen, fmt.Sprintf("Build a green copy of %s on %s, and let it catch up", d.Database.ID, strings.Join(plan.Versions(d.Hops), ", then "))),
-		step(api.SwitchOver, fmt.Sprintf("Switch over: green takes the name and endpoints of %s, and old blue is kept", d.Database.ID)))
+	)
+	if d.Request.SQL != nil && losesStatistics(d.Database, d.Plan) {
+		d.Steps = append(d.Steps, api.Step{Hop: 1, Action: api.Analyze, Member: d.Database.Primary().Ref, Status: api.StepPlanned, Summary: "Run ANALYZE in every database of green"})
+	}
+	d.Steps = append(d.Steps, step(api.SwitchOver, fmt.Sprintf("Switch over: green takes the name and endpoints of %s, and old blue is kept", d.Database.ID)))
 }
 
 // Check implements plan.Strategy.
 func (Strategy) Check(d *plan.Draft) {
 	checkExclusions(d)
 	checkPrerequisites(d)
+	if d.Request.SQL == nil {
+		warnOfWhatIsUnseen(d)
+	}
 }
 
 // leastForLogical is the first minor of each major from which PostgreSQL can be blue.
@@ -127,6 +134,6 @@ func checkPrerequisites(d *plan.Draft) {
 		need(fmt.Sprintf("a route that begins with the major, and this one goes by %s", first.To), "Upgrade it to "+first.To+" first.")
 	}
 	d.Findings.Add(api.Warn(api.BlueMustRest, db.ID,
-		"Green follows blue by logical replication. Until the switchover, blue must run no DDL and write no large objects, or the deployment has to be recreated; and every table needs a primary key.",
-		"Hold schema migrations meanwhile, and check for tables without a primary key."))
+		"Green follows blue by logical replication. Until the switchover, blue must run no DDL and write no large objects, or the deployment has to be recreated.",
+		"Hold schema migrations meanwhile."))
 }

@@ -13,6 +13,9 @@ import (
 
 func (w deployer) switchOver(ctx context.Context, d database.Deployment) (run.Phase, error) {
 	s, j := w.state, w.blue
+	if checkBlue(ctx, w.Workflow, s); j.Findings.Blocked() { // days may have passed since the plan
+		return run.Ending, nil
+	}
 	if err := w.Refresh(ctx, j); err != nil {
 		return "", err
 	}

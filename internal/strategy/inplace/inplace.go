@@ -4,10 +4,12 @@
 package inplace
 
 import (
+	"context"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/run"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // Strategy is the upgrade in place.
@@ -22,6 +24,9 @@ func (Strategy) Check(d *plan.Draft) {
 		check(d)
 	}
 }
+
+// Inspect implements strategy.Strategy. The checks of every major are all that an upgrade in place needs.
+func (Strategy) Inspect(context.Context, *workflow.Workflow, *run.State) {}
 
 // Next implements strategy.Strategy.
 func (Strategy) Next(*run.State) run.Phase { return run.StartingSecondaries }
