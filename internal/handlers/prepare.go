@@ -29,8 +29,10 @@ func prepare(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase
 			return "", err
 		}
 	}
-	if ok, err := w.MayChange(ctx, s); !ok {
-		return run.Ending, err
+	if !j.OnlyVerificationLeft() { // a cancel stops changes, and an adopted upgrade may have left none to make
+		if ok, err := w.MayChange(ctx, s); !ok {
+			return run.Ending, err
+		}
 	}
 	if s.Gates.Answer != nil { // an answer is held to the plan that was sent for approval
 		s.TakeAnswer()

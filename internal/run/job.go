@@ -118,6 +118,13 @@ func (j *Job) Begun() bool {
 	return len(j.Acted) > 0 || slices.ContainsFunc(j.Steps(api.UpgradeMember), func(step *api.Step) bool { return step.Status != api.StepPlanned })
 }
 
+// OnlyVerificationLeft reports whether the last hop's upgrades are all done, and it has no groups to carry or restore.
+func (j *Job) OnlyVerificationLeft() bool {
+	upgrades := j.Steps(api.UpgradeMember)
+	return j.Hop == len(j.Plan.Hops) && len(upgrades) > 0 && len(j.Steps(api.CarryGroups))+len(j.Steps(api.RestoreSettings)) == 0 &&
+		!slices.ContainsFunc(upgrades, func(step *api.Step) bool { return step.Status != api.StepDone })
+}
+
 // OutageIsNext reports whether the current hop is about to take the database down. It is not while
 // a step that reaches the target without an outage, such as building green, has yet to be done.
 func (j *Job) OutageIsNext() bool {

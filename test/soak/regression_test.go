@@ -142,3 +142,10 @@ instances: [{id: db, engine: mysql, version: "8.0.40", pending: {version: "8.0.4
 request: {database: db, targetVersion: "8.0.44", rehearse: first}`,
 		Fault{Kind: Abort, State: "WaitForCopy"}))
 }
+
+func TestACancelDoesNotSpoilAnAdoptedUpgradeThatFinishesTheJob(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+clusters: [{id: db, engine: aurora-postgresql, version: "15.10", upgrading: {to: "15.12"}}]
+request: {database: db, targetVersion: "15.12"}`,
+		Fault{Kind: Cancel, State: "PollStatus", Call: "store"}))
+}
