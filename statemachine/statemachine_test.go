@@ -61,3 +61,18 @@ func TestEveryFunctionIsRetriedAlike(t *testing.T) {
 		}
 	}
 }
+
+// Lambda reclaims an idle function, which then fails for some minutes while it is restored.
+func TestAnInactiveFunctionIsWaitedFor(t *testing.T) {
+	var definition state
+	if err := json.Unmarshal([]byte(statemachine.Upgrade), &definition); err != nil {
+		t.Fatal(err)
+	}
+	retriers := definition.States["InspectDatabase"].Retry
+	for _, name := range []string{"ResourceNotReady", "ResourceConflict", "ENINotReady", "CodeArtifactUserPending"} {
+		i := slices.IndexFunc(retriers, func(r retrier) bool { return slices.Contains(r.ErrorEquals, "Lambda."+name+"Exception") })
+		if i < 0 || retriers[i].MaxAttempts*retriers[i].IntervalSeconds < 15*60 {
+			t.Errorf("Lambda.%sException is not retried for a quarter of an hour", name)
+		}
+	}
+}
