@@ -40,7 +40,7 @@ func connect(ctx context.Context, region string, timeScale float64) (*account, e
 	if err := checkTimeScale(timeScale); err != nil {
 		return nil, err
 	}
-	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(region),
+	settings, err := config.LoadDefaultConfig(ctx, config.WithDefaultRegion(region), config.WithCredentialsCacheOptions(rds.RenewEarly),
 		config.WithLogger(logging.Nop{}), // its remarks on connections would break into the progress
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(callTimeout)))
 	if err != nil {
