@@ -83,7 +83,7 @@ func NewServer(engine, host string, port int, user, password string) (Server, er
 		config := mysqldriver.NewConfig()
 		config.Net, config.Addr, config.User, config.Passwd, config.TLS = "tcp", address, user, password, encryption
 		config.AllowFallbackToPlaintext = mayBePlain
-		return Server{mysql: config, aurora: version.IsAurora(engine)}, nil
+		return Server{mysql: withRSAKeyExchange(config), aurora: version.IsAurora(engine)}, nil
 	default:
 		return Server{}, fmt.Errorf("stepup looks inside PostgreSQL and MySQL only, not %s", engine)
 	}

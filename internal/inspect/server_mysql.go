@@ -94,7 +94,21 @@ func withMySQLLogin(config *mysqldriver.Config) Server {
 	}
 	config.User = cmp.Or(config.User, options["user"])
 	config.Passwd = cmp.Or(config.Passwd, options["password"], os.Getenv("MYSQL_PWD"))
-	return Server{mysql: config}
+	return Server{mysql: withRSAKeyExchange(config)}
+}
+
+// withRSAKeyExchange also offers the key exchange which Go has dropped from its defaults and which is the
+// only kind that it shares with MySQL 5.7. Go still prefers ECDHE.
+func withRSAKeyExchange(config *mysqldriver.Config) *mysqldriver.Config {
+	if config.TLS != nil {
+		config.TLS.CipherSuites = []uint16{
+			tls.TLS_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_256_GCM_SHA384, tls.TLS_RSA_WITH_AES_128_CBC_SHA, tls.TLS_RSA_WITH_AES_256_CBC_SHA,
+		}
+		for _, suite := range tls.CipherSuites() {
+			config.TLS.CipherSuites = append(config.TLS.CipherSuites, suite.ID)
+		}
+	}
+	return config
 }
 
 // clientOptions returns the [client] group of an option file.
