@@ -2,10 +2,14 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
+	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 func (a *app) cancel() *cobra.Command {
@@ -27,7 +31,7 @@ func (a *app) cancel() *cobra.Command {
 		} else if !running {
 			return a.follow(ctx, out, b, name)
 		}
-		if err := askToStop(ctx, b, name); err != nil {
+		if err := a.askToStop(ctx, b, name); err != nil {
 			return trouble("cannot cancel %s, so it goes on: %s", name, rds.Explain(err))
 		}
 		a.err.Aside("Asked " + name + " to stop. Operations that RDS has already accepted are monitored until they end.")
@@ -39,7 +43,7 @@ func (a *app) cancel() *cobra.Command {
 }
 
 // askToStop sets the flag, and wakes a run that is waiting for approval so that it sees it.
-func askToStop(ctx context.Context, b backend, name string) error {
+func (a *app) askToStop(ctx context.Context, b backend, name string) error {
 	by, err := b.Whoami(ctx)
 	if err != nil {
 		return err
@@ -47,9 +51,21 @@ func askToStop(ctx context.Context, b backend, name string) error {
 	if err := b.Store().Cancel(ctx, name, by); err != nil {
 		return err
 	}
-	// Someone who may cancel need not be allowed to answer. The flag then ends the run when its wait does.
-	if approval, asked, _ := b.Store().Approval(ctx, name); asked {
-		_ = decide(ctx, b, name, approval, false)
+	if err := wake(ctx, b, name); err != nil && !errors.Is(err, store.ErrConflict) {
+		a.err.Aside("If " + name + " is waiting, it stops only when its wait for approval ends: " + rds.Explain(err))
 	}
 	return nil
+}
+
+// wake rejects a run's request for approval. Someone who may cancel and not answer withdraws it instead.
+func wake(ctx context.Context, b backend, name string) error {
+	approval, asked, err := b.Store().Approval(ctx, name)
+	if err != nil || !asked {
+		return err
+	}
+	err = decide(ctx, b, name, approval, false)
+	if stack, deployed := b.(*sfn.Client); deployed && rds.Classify(err) == rds.Denied {
+		return stack.FailApproval(ctx, approval.Token, workflow.Withdrawn)
+	}
+	return err
 }

@@ -76,7 +76,7 @@ func (s *fakeStack) execution(name string) *fakeExecution {
 
 // serve answers a call with a reply, or with an error's code.
 func (s *fakeStack) serve(action string, body []byte) (reply any, code string) {
-	var in struct{ StateMachineArn, ExecutionArn, Name, Input, TaskToken, Output string }
+	var in struct{ StateMachineArn, ExecutionArn, Name, Input, TaskToken, Output, Error string }
 	_ = json.Unmarshal(body, &in)
 	e, machine := s.execution(in.ExecutionArn), strings.TrimPrefix(in.StateMachineArn, machinePrefix)
 	switch {
@@ -96,6 +96,10 @@ func (s *fakeStack) serve(action string, body []byte) (reply any, code string) {
 	case "SendTaskSuccess":
 		var decision api.Decision
 		if json.Unmarshal([]byte(in.Output), &decision) != nil || s.runner.Store.Decide(context.Background(), in.TaskToken, decision) != nil {
+			return nil, "TaskTimedOut"
+		}
+	case "SendTaskFailure": // the local runner cannot fail a task, and a refusal leads to the same state
+		if in.Error != "Withdrawn" || s.runner.Store.Decide(context.Background(), in.TaskToken, api.Decision{}) != nil {
 			return nil, "TaskTimedOut"
 		}
 	default:

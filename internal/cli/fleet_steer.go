@@ -84,7 +84,7 @@ func (a *app) cancelFleet(ctx context.Context, out *output, b backend, name stri
 	if running, err := fleetRunning(ctx, b, name); err == nil && !running {
 		return a.followFleet(ctx, out, b, name, fleet.Result{})
 	}
-	if err := askToStop(ctx, b, name); err != nil {
+	if err := a.askToStop(ctx, b, name); err != nil {
 		return trouble("cannot cancel %s, so it goes on: %s", name, rds.Explain(err))
 	}
 	var children []string
@@ -93,7 +93,7 @@ func (a *app) cancelFleet(ctx context.Context, out *output, b backend, name stri
 		children, err = rollout.Children(ctx, b.Store(), state)
 	}
 	for _, child := range children {
-		err = errors.Join(err, askToStop(ctx, b, child))
+		err = errors.Join(err, a.askToStop(ctx, b, child))
 	}
 	if err != nil {
 		return trouble("%s starts nothing more, but the runs that it has begun may go on: %s\nCancel it again", name, rds.Explain(err))

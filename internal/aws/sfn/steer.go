@@ -48,6 +48,16 @@ func (c *Client) Decide(ctx context.Context, token string, decision api.Decision
 	if err == nil {
 		_, err = c.api.SendTaskSuccess(ctx, &sfn.SendTaskSuccessInput{TaskToken: &token, Output: aws.String(string(output))})
 	}
+	return asConflict(err)
+}
+
+// FailApproval ends a wait for approval with the named error, and no answer. One that is no longer open gives store.ErrConflict.
+func (c *Client) FailApproval(ctx context.Context, token, name string) error {
+	_, err := c.api.SendTaskFailure(ctx, &sfn.SendTaskFailureInput{TaskToken: &token, Error: &name})
+	return asConflict(err)
+}
+
+func asConflict(err error) error {
 	if errors.As(err, new(*types.TaskTimedOut)) || errors.As(err, new(*types.TaskDoesNotExist)) {
 		return store.ErrConflict
 	}
