@@ -135,6 +135,8 @@ type Decision struct {
 type Alarm struct {
 	Name  string `json:"name"`
 	State string `json:"state"`
+	// Region is where the alarm was looked for. It is never stored.
+	Region string `json:"-"`
 	// AfterHop is the hop after which the alarm was read.
 	AfterHop int `json:"afterHop,omitempty"`
 }

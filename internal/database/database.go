@@ -4,6 +4,7 @@ package database
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stepup-rds/stepup/internal/version"
 )
@@ -69,6 +70,17 @@ type Node struct {
 	Class           string `json:"class,omitempty"`
 	// Tags are read, never stored.
 	Tags map[string]string `json:"-"`
+}
+
+// Aurora Auto Scaling begins its readers' names with AutoScalingPrefix, and gives them only AutoScalingTag.
+const (
+	AutoScalingPrefix = "application-autoscaling-"
+	AutoScalingTag    = "application-autoscaling:resourceId"
+)
+
+// AutoScaled reports whether Aurora Auto Scaling has added the node to its cluster.
+func (n Node) AutoScaled() bool {
+	return n.Kind == KindInstance && strings.HasPrefix(n.ID, AutoScalingPrefix) && strings.HasPrefix(n.Tags[AutoScalingTag], "cluster:")
 }
 
 // A Member is a cluster, or an instance outside any cluster: the unit that has an engine version.

@@ -57,8 +57,8 @@ func Alarms(alarms []api.Alarm, severity api.Severity) api.Findings {
 		case alarm.AfterHop > 0:
 			finding.Summary, finding.Fix = fmt.Sprintf("The alarm %s is %s after hop %d.", alarm.Name, alarm.State, alarm.AfterHop), "Check whether the upgrade is the cause."
 		case alarm.State == api.AlarmMissing:
-			finding.Severity, finding.Summary = api.Blocker, fmt.Sprintf("There is no alarm %s.", alarm.Name)
-			finding.Fix = "Check its name and letter case. An alarm outside the primary's region needs its ARN."
+			finding.Severity, finding.Summary = api.Blocker, fmt.Sprintf("There is no alarm %s in %s, in the database's account.", alarm.Name, alarm.Region)
+			finding.Fix = "Check its name and letter case. An alarm outside the primary's region needs its ARN, and one in another account cannot be read."
 		default:
 			finding.Summary, finding.Fix = fmt.Sprintf("The alarm %s is %s, and an upgrade starts only while it is OK.", alarm.Name, alarm.State), "Run the request when it has cleared."
 		}
@@ -86,7 +86,8 @@ func Unmanaged(db database.Database, p Plan) api.Findings {
 	}
 	for _, m := range db.Members {
 		for _, n := range m.Nodes() {
-			if changed[m.ARN] || whole {
+			// Auto scaling's readers come and go without the tag. Only the writer's logs are read.
+			if writer, _ := m.LogHost(); (changed[m.ARN] || whole) && (!n.AutoScaled() || n.Ref == writer) {
 				need(n.Ref, n.Tags)
 			}
 		}

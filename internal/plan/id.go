@@ -62,7 +62,7 @@ func Shape(db database.Database) string {
 	for _, m := range db.Members {
 		lines = append(lines, fmt.Sprint(m.ARN, " ", m.Role, " ", m.Source))
 		for _, i := range m.Instances {
-			if !strings.HasPrefix(i.ID, "application-autoscaling-") {
+			if !strings.HasPrefix(i.ID, database.AutoScalingPrefix) {
 				lines = append(lines, i.ARN)
 			}
 		}

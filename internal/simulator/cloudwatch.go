@@ -17,8 +17,9 @@ type Alarm struct {
 	// State is OK (the default), ALARM or INSUFFICIENT_DATA.
 	State  string `json:"state,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// Composite alarms are listed only for a caller that asks for their type.
+	// Composite and log alarms are listed only for a caller that asks for their type.
 	Composite bool `json:"composite,omitempty"`
+	Log       bool `json:"log,omitempty"`
 }
 
 var alarmStates = []string{"OK", "ALARM", "INSUFFICIENT_DATA"}
@@ -52,7 +53,9 @@ func (b *builder) alarmChange(field string, h Happening) func() {
 	return func() { a.State, a.updated = cmp.Or(h.State, "ALARM"), b.now }
 }
 
-func (a *alarm) kind() string { return pick(a.Composite, "CompositeAlarm", "MetricAlarm") }
+func (a *alarm) kind() string {
+	return pick(a.Log, "LogAlarm", pick(a.Composite, "CompositeAlarm", "MetricAlarm"))
+}
 
 func (a *alarm) describe() cbor.Value {
 	return cbor.Map{
@@ -94,7 +97,7 @@ func (r *RDS) describeAlarms(req *request) (any, error) {
 	if len(alarms) > size {
 		alarms, out["NextToken"] = alarms[:size], cbor.String(strconv.Itoa(offset+size))
 	}
-	for _, kind := range []string{"MetricAlarm", "CompositeAlarm"} {
+	for _, kind := range []string{"MetricAlarm", "CompositeAlarm", "LogAlarm"} {
 		out[kind+"s"] = cbor.List(mapped(where(alarms, func(a *alarm) bool { return a.kind() == kind }), (*alarm).describe))
 	}
 	return out, nil

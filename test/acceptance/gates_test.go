@@ -210,7 +210,12 @@ func TestAlarms(t *testing.T) {
 		"each that is not OK": {
 			account: postgres + "alarms: [{name: Errors, state: ALARM, composite: true}, {name: Lag, state: INSUFFICIENT_DATA}]",
 			request: to("15.12", "alarms: [Errors, Lag, errors]"), outcome: api.Refused, then: wroteNothing,
-			findings: list("blocker alarm-not-ok Errors ALARM", "blocker alarm-not-ok Lag INSUFFICIENT_DATA", "blocker alarm-not-ok errors letter"),
+			findings: list("blocker alarm-not-ok Errors ALARM", "blocker alarm-not-ok Lag INSUFFICIENT_DATA", "blocker alarm-not-ok errors letter us-east-1"),
+		},
+		"a log alarm": {account: postgres + "alarms: [{name: Errors, log: true}]", request: to("15.12", watch), sent: minorSent},
+		"another account's, with a namesake in this one": {
+			account: postgres + quiet, request: to("15.12", "alarms: ['arn:aws:cloudwatch:us-east-1:210987654321:alarm:Errors']"),
+			outcome: api.Refused, findings: list("blocker alarm-not-ok 210987654321 database's account"), then: wroteNothing,
 		},
 		"in another region": {
 			account: postgres + "alarms: [{name: Errors, region: eu-west-1, state: ALARM}]",
@@ -316,4 +321,20 @@ func TestStackPolicy(t *testing.T) {
 	a.Workflow.Policy = strict
 	a.page(func(plan api.Result) { a.answer(plan, true) })
 	a.run(to("15.12", needApproval, "window: maintenance", "alarms: [Errors]")).want(api.Upgraded)
+}
+
+func TestReadersOfAutoScalingNeedNoTag(t *testing.T) {
+	t.Parallel()
+	const (
+		optIn  = "tags: {'stepup:managed': 'true'}"
+		scaled = "{id: application-autoscaling-1, tags: {'application-autoscaling:resourceId': 'cluster:app'}}"
+	)
+	run := func(instances string) execution {
+		a := open(t, parse(t, cluster(optIn+", instances: ["+instances+"]")))
+		a.Workflow.Policy.RequireTag = true
+		return a.run(to("15.12"))
+	}
+	run("{" + optIn + "}, " + scaled).want(api.Upgraded)
+	run("{"+optIn+"}, {id: application-autoscaling-1}").want(api.Refused, "blocker not-managed application-autoscaling-1")
+	run(scaled).want(api.Refused, "blocker not-managed application-autoscaling-1") // it has become the writer
 }
