@@ -58,9 +58,9 @@ func actions(service string, names ...string) []string {
 	return qualified
 }
 
-func (d *deployment) allow(role awsiam.Role, grants ...grant) {
+func (d *deployment) allow(role awsiam.IRole, grants ...grant) {
 	for _, g := range grants {
-		role.AddToPolicy(d.statement(g))
+		role.AddToPrincipalPolicy(d.statement(g))
 	}
 }
 
