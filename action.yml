@@ -22,6 +22,9 @@ outputs:
   execution:
     description: The name of the execution that start began; empty if it began none
     value: ${{ steps.stepup.outputs.execution }}
+  plan-id:
+    description: The id of the plan that plan made, for start's input of that name; empty if there is nothing to carry out
+    value: ${{ steps.stepup.outputs.plan-id }}
   report:
     description: Path of the plan or result as Markdown, which is also added to the job summary
     value: ${{ steps.stepup.outputs.report }}
@@ -72,6 +75,9 @@ runs:
           echo "Started. To follow it: \`stepup watch $name\`" >"$report"
         elif [[ $COMMAND == watch && $code == 5 ]]; then
           echo "Lost sight of the upgrade, which does not depend on this job. Run the job again to follow it." | tee "$report"
+        fi
+        if [[ $COMMAND == plan ]]; then
+          echo "plan-id=$(sed -n 's/^planId: \([A-Za-z0-9-]*\)$/\1/p' "$report" | tail -n 1)" >>"$GITHUB_OUTPUT"
         fi
         cat "$report" >>"$GITHUB_STEP_SUMMARY"
         printf 'report=%s\nexit-code=%s\n' "$report" "$code" >>"$GITHUB_OUTPUT"
