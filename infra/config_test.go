@@ -82,10 +82,19 @@ func TestOnlyTheDefaultFileIsOptional(t *testing.T) {
 	}
 }
 
-func TestSpentScheduleOnlyWarns(t *testing.T) {
-	c, err := parseConfig([]byte("formatVersion: 1\n" + scheduled("at: '2020-03-14T3:00:00', disabled: true")))
+// Scheduler may fire at once for a time that has passed, or refuse the whole deployment.
+func TestSpentScheduleIsLeftOut(t *testing.T) {
+	c, err := parseConfig([]byte("formatVersion: 1\n" + scheduled("at: '2020-03-14T3:00:00'")))
 	must(t, err)
+	future, err := parseConfig([]byte("formatVersion: 1\n" + scheduled("at: '2120-03-14T3:00:00', disabled: true")))
+	must(t, err)
+	c.Schedules[0].Name = "spent"
+	c.Schedules = append(c.Schedules, future.Schedules...)
 	stack := define(t, c, "1")
-	assertions.Template_FromStack(stack, nil).HasResourceProperties(new("AWS::Scheduler::Schedule"), object{"ScheduleExpression": "at(2020-03-14T03:00:00)", "State": "DISABLED"})
+	template := assertions.Template_FromStack(stack, nil)
+	if schedules := resources[struct{ Name string }](t, template, "AWS::Scheduler::Schedule"); len(schedules) != 1 {
+		t.Errorf("the schedules are %v, want only the one to come", schedules)
+	}
+	template.HasResourceProperties(new("AWS::Scheduler::Schedule"), object{"ScheduleExpression": "at(2120-03-14T03:00:00)", "State": "DISABLED"})
 	assertions.Annotations_FromStack(stack).HasWarning(new("*"), assertions.Match_StringLikeRegexp(new("has passed")))
 }

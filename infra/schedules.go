@@ -140,6 +140,12 @@ func (d *deployment) addSchedules(schedules []schedule) {
 	d.deadLetters.GrantSendMessages(role)
 
 	for _, s := range schedules {
+		// Scheduler may fire it at once. It is no error, since one that has done its job must not stop the next deployment.
+		if !s.once.IsZero() && s.once.Before(time.Now()) {
+			awscdk.Annotations_Of(scope).AddWarningV2(new("stepup:pastSchedule:"+s.Name),
+				new(fmt.Sprintf("The time of the schedule %s, %s, has passed, so it is left out: remove it, or give it a new one.", s.Name, s.At)), nil)
+			continue
+		}
 		state := "ENABLED"
 		if s.Disabled {
 			state = "DISABLED"
@@ -148,7 +154,7 @@ func (d *deployment) addSchedules(schedules []schedule) {
 		if fleet.IsFile(s.Request) {
 			machine = d.fleet
 		}
-		resource := awsscheduler.NewCfnSchedule(scope, &s.Name, &awsscheduler.CfnScheduleProps{
+		awsscheduler.NewCfnSchedule(scope, &s.Name, &awsscheduler.CfnScheduleProps{
 			Name:                       new(stackName + "-" + s.Name),
 			State:                      &state,
 			ScheduleExpression:         &s.expression,
@@ -165,10 +171,5 @@ func (d *deployment) addSchedules(schedules []schedule) {
 				},
 			},
 		})
-		// Only a warning: a schedule that has done its job must not stop the next deployment.
-		if !s.once.IsZero() && s.once.Before(time.Now()) {
-			awscdk.Annotations_Of(resource).AddWarningV2(new("stepup:pastSchedule"),
-				new(fmt.Sprintf("The time of the schedule %s, %s, has passed: remove it, or give it a new one.", s.Name, s.At)), nil)
-		}
 	}
 }
