@@ -2,7 +2,7 @@ package main
 
 import (
 	"encoding/json"
-	"os"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -27,8 +27,9 @@ func (c config) checkRoles(root checker) {
 func (c config) functions() []function {
 	all := slices.Concat(c.Features.functions(), fleetFunctions)
 	for i, f := range all {
+		all[i].grants = slices.Concat(f.grants, c.passOptionRoles(f))
 		if len(c.Roles) > 0 && slices.ContainsFunc(f.grants, grant.onDatabases) {
-			all[i].grants = append(slices.Clone(f.grants), grant{actions: actions("sts", "AssumeRole"), on: c.Roles})
+			all[i].grants = append(all[i].grants, grant{actions: actions("sts", "AssumeRole"), on: c.Roles})
 		}
 	}
 	return all
@@ -36,7 +37,7 @@ func (c config) functions() []function {
 
 // onDatabases reports whether the grant is for calls that are made in a request's role, if it names one.
 func (g grant) onDatabases() bool {
-	return slices.ContainsFunc(g.actions, func(action string) bool {
+	return g.has("iam:PassRole", "kms:CreateGrant", "kms:DescribeKey") || slices.ContainsFunc(g.actions, func(action string) bool {
 		return strings.HasPrefix(action, "rds:") || strings.HasPrefix(action, "cloudwatch:")
 	})
 }
@@ -67,10 +68,9 @@ func newMemberStack(app awscdk.App, c config) awscdk.Stack {
 	return d.stack
 }
 
-func printMemberRole(c config) error {
+// printMemberRole does not indent: CloudFormation takes at most 51,200 bytes without a bucket.
+func printMemberRole(w io.Writer, c config) error {
 	app := awscdk.NewApp(nil)
 	stack := newMemberStack(app, c)
-	encoder := json.NewEncoder(os.Stdout)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(app.Synth(nil).GetStackArtifact(stack.ArtifactId()).Template())
+	return json.NewEncoder(w).Encode(app.Synth(nil).GetStackArtifact(stack.ArtifactId()).Template())
 }

@@ -27,6 +27,8 @@ type config struct {
 	GitHub        *github       `json:"github"`
 	// Roles are those, in other accounts, that a request's roleArn may name.
 	Roles []string `json:"roles"`
+	// OptionRoleARNs are the IAM roles that options name, such as SQL Server's for native backups.
+	OptionRoleARNs []string `json:"optionRoleArns"`
 }
 
 // requiredGates are the gates without which the stack refuses a request.
@@ -85,6 +87,7 @@ func parseConfig(data []byte) (config, error) {
 		s.check(at)
 	}
 	c.checkRoles(root)
+	c.checkRolesAndKeys(root)
 	if c.Features.SQL != nil {
 		c.Features.SQL.check(root.section("features").section("sql"))
 	}

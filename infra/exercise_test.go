@@ -186,7 +186,9 @@ func (e *exercise) steer() {
 		must(e.t, err)
 	}
 	must(e.t, run.Store().Cancel(ctx, "first", "a test"))
-	_, err := run.Store().Leases(ctx)
+	_, _, err := run.Store().Approval(ctx, "first")
+	must(e.t, errors.Join(err, run.FailApproval(ctx, "token", workflow.Withdrawn)))
+	_, err = run.Store().Leases(ctx)
 	must(e.t, err)
 	must(e.t, run.Store().History(ctx, func(api.Brief) bool { return true }))
 	_, _, err = approve.Store().Approval(ctx, "first")

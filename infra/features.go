@@ -4,7 +4,6 @@ import (
 	"crypto/x509"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 
@@ -24,6 +23,10 @@ type features struct {
 	Rehearsal bool        `json:"rehearsal"`
 	BlueGreen bool        `json:"blueGreen"`
 	SQL       *sqlFeature `json:"sql"`
+	// MonitoringRoleARNs are the Enhanced Monitoring roles that green may get, and DatabaseKeyARNs the
+	// keys that a copy or green may be encrypted with. A list that is left out means any in the account.
+	MonitoringRoleARNs []string `json:"monitoringRoleArns"`
+	DatabaseKeyARNs    []string `json:"databaseKeyArns"`
 }
 
 // sqlFeature puts one function in the databases' network, with access to the named secrets.
@@ -49,7 +52,7 @@ func (s *sqlFeature) check(c checker) {
 		{"subnetIds", `^subnet-[0-9a-f]+$`, "subnet-0123456789abcdef0", s.SubnetIDs},
 		{"securityGroupIds", `^sg-[0-9a-f]+$`, "sg-0123456789abcdef0", s.SecurityGroupIDs},
 		{"secretArns", `^arn:aws[a-z-]*:secretsmanager:[a-z0-9-]+:\d{12}:secret:[^*?\s]+$`, "a secret's whole ARN, without wildcards", s.SecretARNs},
-		{"keyArns", `^arn:aws[a-z-]*:kms:[a-z0-9-]+:\d{12}:key/[\w-]+$`, "a KMS key's ARN", s.KeyARNs},
+		{"keyArns", keyARN, "a KMS key's ARN", s.KeyARNs},
 	} {
 		c.require(len(list.values) > 0 || list.field == "keyArns", list.field, "list at least one, such as %s", list.example)
 		for _, value := range list.values {
@@ -86,11 +89,11 @@ func (f features) functions() []function {
 			all[i].grants = slices.Concat(all[i].grants, onCopies[all[i].name])
 		}
 		all = append(all,
-			function{name: "rehearse", grants: slices.Concat(checkpoint, makeCopies, removeCopies, []grant{heedCancel, readDatabase})},
+			function{name: "rehearse", grants: slices.Concat(checkpoint, makeCopies, removeCopies, f.useKeys(), []grant{heedCancel, readDatabase})},
 			function{name: sweeper, grants: append(slices.Clone(removeCopies), getItems("lock"), describeExecutions), async: true})
 	}
 	if f.BlueGreen {
-		all = append(all, function{name: "blue-green", sendsSQL: true, grants: slices.Concat(checkpoint, deployments, onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
+		all = append(all, function{name: "blue-green", sendsSQL: true, grants: slices.Concat(checkpoint, deployments, f.useKeys(), f.passMonitoringRoles(), onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
 		for i := range all {
 			all[i].grants = slices.Concat(all[i].grants, onGreen(all[i].grants))
 		}
@@ -128,8 +131,9 @@ var (
 	}
 
 	makeCopies = []grant{
-		ifManaged("RestoreDBClusterToPointInTime", "cluster:*"), onRDS("RestoreDBClusterToPointInTime", copyCluster, "cluster-pg:*", "subgrp:*"),
-		onRDS("CreateDBInstance", copyCluster, copyInstance, "pg:*"),
+		ifManaged("RestoreDBClusterToPointInTime", "cluster:*"), onRDS("RestoreDBClusterToPointInTime", copyCluster, "cluster-pg:*", "og:*", "subgrp:*"),
+		onRDS("CreateDBInstance", copyCluster, copyInstance, "pg:*", "og:*", "subgrp:*"),
+		onRDS("CreateTenantDatabase", copyInstance), // a multi-tenant Oracle instance comes and goes with its tenants
 		ifManaged("RestoreDBInstanceToPointInTime", "db:*"), onRDS("RestoreDBInstanceToPointInTime", copyInstance, "pg:*", "og:*", "subgrp:*"),
 		ifManaged("CreateDBSnapshot", "db:*"), onRDS("CreateDBSnapshot", copySeed),
 		onRDS("RestoreDBInstanceFromDBSnapshot", copySeed, copyInstance, "pg:*", "og:*", "subgrp:*"),
@@ -137,23 +141,9 @@ var (
 	}
 	removeCopies = []grant{
 		{actions: actions("rds", "DescribeDBClusters", "DescribeDBInstances"), on: anything}, readSnapshots, listItems("copy"), putItems("copy"),
-		onRDS("DeleteDBCluster", copyCluster), onRDS("DeleteDBInstance", copyInstance),
+		onRDS("DeleteDBCluster", copyCluster), onRDS("DeleteDBInstance", copyInstance), onRDS("DeleteTenantDatabase", copyInstance),
 		onRDS("DeleteDBClusterSnapshot", "cluster-snapshot:preupgrade-"+api.CopyPrefix+"*"), onRDS("DeleteDBSnapshot", copySeed),
 	}
-
-	// RDS names green NAME-green-RANDOM, and carries a deployment out by other calls in the caller's name.
-	deployments = []grant{
-		ifManaged("CreateBlueGreenDeployment", "global-cluster:*", "cluster:*", "db:*"),
-		onRDS("CreateBlueGreenDeployment", "deployment:*", "cluster-pg:*", "pg:*"),
-		{actions("rds", "AddTagsToResource"), inRDS("deployment:*", "cluster:*-green-*", "db:*-green-*"), onlyTags("stepup:database", "stepup:target", api.GreenTag)},
-		{actions("rds", "SwitchoverBlueGreenDeployment", "DeleteBlueGreenDeployment"), inRDS("deployment:*"), ourGreen},
-		{actions: actions("rds", "CreateDBCluster", "CreateDBInstance", "CreateDBInstanceReadReplica", "CreateDBClusterEndpoint", "CreateGlobalCluster"),
-			on: inRDS("global-cluster:*-green-*", "cluster:*-green-*", "db:*-green-*", "cluster-endpoint:*", "cluster-pg:*", "pg:*", "og:*", "subgrp:*")},
-		{actions("rds", "CreateDBInstanceReadReplica", "ModifyDBCluster", "ModifyDBInstance", "ModifyGlobalCluster", "PromoteReadReplica", "PromoteReadReplicaDBCluster"),
-			inRDS("global-cluster:*", "cluster:*", "db:*"), managed},
-		{actions("rds", "DeleteDBCluster", "DeleteDBInstance"), inRDS("cluster:*-green-*", "db:*-green-*"), ourGreen},
-	}
-	ourGreen = conditions{"StringEquals": {"aws:ResourceTag/" + api.GreenTag: {"true"}}}
 
 	// Lambda makes the function's network interfaces with its role. These actions take no resource.
 	joinNetwork = grant{
@@ -162,21 +152,6 @@ var (
 		on: anything,
 	}
 )
-
-// onGreen repeats, for our own green, what the grants allow on databases that have opted in. It
-// leaves out what makes or tags things.
-func onGreen(grants []grant) []grant {
-	var repeated []grant
-	for _, g := range grants {
-		allowed := slices.DeleteFunc(slices.Clone(g.actions), func(action string) bool { return !greenActions.MatchString(action) })
-		if len(allowed) > 0 && reflect.DeepEqual(g.when, managed) {
-			repeated = append(repeated, grant{allowed, inRDS("global-cluster:*-green-*", "cluster:*-green-*", "db:*-green-*"), ourGreen})
-		}
-	}
-	return repeated
-}
-
-var greenActions = regexp.MustCompile(`^rds:(Modify|Reboot|Describe|Download)`)
 
 func onlyTags(keys ...string) conditions {
 	return conditions{"ForAllValues:StringEquals": {"aws:TagKeys": keys}}
@@ -197,6 +172,7 @@ func placeIn(f awslambda.Function, network *sqlFeature) {
 		code := awslambda.Code_FromAsset(&folder, &awss3assets.AssetOptions{Exclude: jsii.Strings("*", ".*", "!"+name)})
 		f.AddLayers(awslambda.NewLayerVersion(f, new("Certificates"), &awslambda.LayerVersionProps{Code: code}))
 		f.AddEnvironment(new(inspect.CABundleVariable), new("/opt/"+name), nil)
+		f.InvalidateVersionBasedOn(awscdk.FileSystem_Fingerprint(&network.CABundle, nil)) // CDK's own hash ignores what a layer holds
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/notify"
+	"github.com/stepup-rds/stepup/internal/database"
 )
 
 // managed is the opt-in. It goes on databases only: a call is also authorized against each group
@@ -60,6 +61,7 @@ var (
 	modifyMembers = []grant{
 		ifManaged("ModifyDBCluster", "cluster:*"), onRDS("ModifyDBCluster", "cluster-pg:*"),
 		ifManaged("ModifyDBInstance", "db:*"), onRDS("ModifyDBInstance", "pg:*", "og:*"),
+		ifAutoScaled("ModifyDBInstance"),
 		// IAM's reference lists these two as dependent actions of ModifyDBInstance.
 		ifManaged("CreateTenantDatabase", "db:*"),
 		{actions("rds", "AddTagsToResource"), inRDS("db:*"), conditions{
@@ -70,7 +72,7 @@ var (
 	// A cluster's major also names the parameter group of its instances.
 	upgradeMembers = slices.Concat(modifyMembers, []grant{onRDS("ModifyDBCluster", "pg:*")})
 	modifyGlobal   = ifManaged("ModifyGlobalCluster", "global-cluster:*", "cluster:*")
-	reboot         = []grant{ifManaged("RebootDBCluster", "cluster:*"), ifManaged("RebootDBInstance", "db:*")}
+	reboot         = []grant{ifManaged("RebootDBCluster", "cluster:*"), ifManaged("RebootDBInstance", "db:*"), ifAutoScaled("RebootDBInstance")}
 )
 
 // The stack's own parts.
@@ -80,6 +82,8 @@ var (
 	readExecutionHistory = grant{actions: actions("states", "GetExecutionHistory"), on: describeExecutions.on}
 	// The action takes no resource. What limits it is that the caller needs the task's token.
 	answerApprovals = grant{actions: actions("states", "SendTaskSuccess"), on: anything}
+	// Failing the task ends the wait, and cannot approve.
+	withdrawApprovals = grant{actions: actions("states", "SendTaskFailure"), on: anything}
 
 	announce = []grant{
 		{actions: actions("sns", "Publish"), on: own("sns", topicName)},
@@ -99,6 +103,13 @@ func onRDS(action string, resources ...string) grant {
 
 func ifManaged(action string, databases ...string) grant {
 	return grant{actions("rds", action), inRDS(databases...), managed}
+}
+
+// ifAutoScaled is for the readers that Aurora Auto Scaling adds, which cannot have opted in. IAM
+// cannot go by their cluster's tag, so it is the plan that holds them to it.
+func ifAutoScaled(action string) grant {
+	return grant{actions("rds", action), inRDS("db:" + database.AutoScalingPrefix + "*"),
+		conditions{"StringLike": {"aws:ResourceTag/" + database.AutoScalingTag: {"cluster:*"}}}}
 }
 
 func getItems(kinds ...string) grant  { return onItems("GetItem", kinds) }

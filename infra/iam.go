@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
@@ -12,6 +13,11 @@ type grant struct {
 	actions []string
 	on      []string
 	when    conditions
+}
+
+// has reports whether the grant allows any of the actions.
+func (g grant) has(actions ...string) bool {
+	return slices.ContainsFunc(g.actions, func(action string) bool { return slices.Contains(actions, action) })
 }
 
 // conditions are a statement's values, by operator and then by key.

@@ -29,7 +29,7 @@ func synth() error {
 	}
 	defer jsii.Close()
 	if slices.Equal(os.Args[1:], []string{"member-role"}) {
-		return printMemberRole(c)
+		return printMemberRole(os.Stdout, c)
 	}
 	app := awscdk.NewApp(nil)
 	if _, err := newStack(app, c, builtFunctions); err != nil {

@@ -12,10 +12,14 @@ import (
 // suppressions are the findings of the AWS Solutions pack that stand. Each is for the constructs
 // whose path fits, and for the part of a finding that is in brackets.
 var suppressions = []struct{ path, finding, reason string }{
-	{"*/DefaultPolicy/Resource", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:rds:*]",
+	{"*Policy*/Resource", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:rds:*]",
 		"Databases are chosen by their tag and not by name, in any region, and the names of groups and snapshots are made at run time."},
 	{"*/DefaultPolicy/Resource", "AwsSolutions-IAM5[Resource::*]",
-		"Describe calls that list or filter, composite alarms and log delivery take no resource."},
+		"Describe calls that list or filter, composite alarms, log delivery and SendTaskFailure take no resource."},
+	{"/stepup/BlueGreen/Role/*", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:iam::*:role/*]",
+		"Unless the configuration lists the monitoring roles, any may be passed, and only to RDS."},
+	{"/stepup/*/Role/*", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:kms:*:key/*]",
+		"Unless the configuration lists the databases' keys, any may be used, and only through RDS."},
 	{"*/ApproverPolicy/Resource", "AwsSolutions-IAM5[Resource::*]",
 		"SendTaskSuccess takes no resource. The caller needs the task's token."},
 	{"*Policy/Resource", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:states:*:execution:stepup-*:*]",

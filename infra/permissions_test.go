@@ -33,11 +33,12 @@ var uncalled = []excuse{
 	{"stepup-*", "logs:* *", "Step Functions sets up log delivery, whose actions take no resource"},
 	{"*", "rds:AddTagsToResource *:db:*", "a dependent action of ModifyDBInstance in IAM's reference; it cannot write the opt-in tag"},
 	{"*", "rds:CreateTenantDatabase *:db:*", "a dependent action of ModifyDBInstance in IAM's reference"},
+	{"upgrade-*", "rds:ModifyDBInstance *:db:application-autoscaling-*", "a dependent action of ModifyDBCluster in IAM's reference"},
 	{"upgrade-primary", "rds:ModifyGlobalCluster *:cluster:*", "AWS does not say whether the call is also authorized against the members"},
 }
 
 // The reference lists these as dependent actions of the Modify calls too. They matter only to a call
-// that sets a monitoring role, a key or a managed password, so they are withheld.
+// that sets a monitoring role, a key or a managed password, so the default stack withholds them.
 var withheld = regexp.MustCompile(`^(iam|kms|secretsmanager):`)
 
 var recorded ledger
@@ -173,13 +174,13 @@ func checkWrite(t *testing.T, role string, p permission) {
 	}
 }
 
+// The run role reads a token to withdraw it, which cannot approve.
 func TestOnlyApproversApprove(t *testing.T) {
 	readToken := use{"dynamodb:GetItem", arnOf("dynamodb", homeRegion, "table/"+tableName), facts{leadingKeys: {"approval"}}}
-	for role, policy := range permissions(t, example(t)) {
-		for _, u := range []use{readToken, {action: "states:SendTaskSuccess", resource: "*"}} {
-			if policy.allow(u) != (role == "approve") {
-				t.Errorf("%s may %s: %t", role, u.action, policy.allow(u))
-			}
-		}
+	granted := permissions(t, example(t))
+	for role := range granted {
+		wantAllowed(t, granted, role, role == "approve", []use{{action: "states:SendTaskSuccess", resource: "*"}})
+		wantAllowed(t, granted, role, role == "run", []use{{action: "states:SendTaskFailure", resource: "*"}})
+		wantAllowed(t, granted, role, role == "approve" || role == "run", []use{readToken})
 	}
 }

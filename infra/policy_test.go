@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2/assertions"
 
+	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/simulator"
 )
 
@@ -34,10 +35,12 @@ func (c condition) holds(known facts) bool {
 			unwanted := func(value string) bool { return !slices.Contains(wanted, value) }
 			var ok bool
 			switch operator {
-			case "StringEquals":
+			case "StringEquals", "Bool":
 				ok = len(got) == 1 && !unwanted(got[0])
 			case "StringLike":
 				ok = len(got) == 1 && slices.ContainsFunc(wanted, func(pattern string) bool { return like(pattern, got[0]) })
+			case "Null":
+				ok = (len(got) == 0) == (wanted[0] == "true")
 			case "ForAllValues:StringEquals":
 				ok = !slices.ContainsFunc(got, unwanted)
 			default:
@@ -82,7 +85,11 @@ func (p permission) allows(u use) bool {
 }
 
 func (p permission) String() string {
-	return strings.Join(append([]string{p.action, p.resource}, p.condition[forAll][leadingKeys]...), " ")
+	words := append([]string{p.action, p.resource}, p.condition[forAll][leadingKeys]...)
+	if p.condition["StringEquals"]["aws:ResourceTag/"+api.GreenTag] != nil {
+		words = append(words, "if green")
+	}
+	return strings.Join(words, " ")
 }
 
 type policy []permission

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda/messages"
@@ -53,6 +54,10 @@ func NamedAs(name string, err error) error {
 // Trouble reports an error that repeating the call would not clear.
 func Trouble(resource string, err error) api.Finding {
 	said := rds.Explain(err)
+	if rds.Classify(err) == rds.Denied && strings.Contains(said, "iam:PassRole") {
+		return api.Block(api.AccessDenied, resource, "AWS denied a call: "+said+".",
+			"Let the caller pass that role to RDS, and run the same request again. In the stack's configuration, list an option's role under optionRoleArns, and Enhanced Monitoring's under features.monitoringRoleArns.")
+	}
 	if class := rds.Classify(err); class == rds.Denied || class == rds.Unauthenticated {
 		return api.Block(api.AccessDenied, resource, "AWS denied a call: "+said+".",
 			"Give the caller that permission and valid credentials, and run the same request again.")
