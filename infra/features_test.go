@@ -56,6 +56,7 @@ var uncalledByFeatures = []excuse{
 	{"blue-green", "rds:Delete* if green", "dependent actions of DeleteBlueGreenDeployment"},
 	{"blue-green", "rds:DeleteDBClusterEndpoint *", "likewise"},
 	{"blue-green", "rds:RemoveFromGlobalCluster * if green", "likewise"},
+	{"blue-green", "lambda:InvokeFunction <InspectDatabase*>:*", "it hands its SQL to the function in the network, which the recording calls in process"},
 	{"blue-green", "iam:PassRole *", "green gets blue's role for Enhanced Monitoring"},
 	{"*", "kms:* *:key/*", "RDS encrypts a copy or green with its source's key, in the caller's name"},
 	{"rehearse", "rds:RestoreDBClusterToPointInTime *:og:*", "the reference lists the group, though the call names none"},

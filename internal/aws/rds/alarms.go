@@ -43,7 +43,7 @@ func (c *Client) Alarms(ctx context.Context, region string, alarms []string) ([]
 	for i, w := range wanted {
 		read[i] = api.Alarm{Name: alarms[i], Region: w.Region, State: api.AlarmMissing}
 		// CloudWatch is asked by name, and answers for the caller's account whichever one the ARN has.
-		if found, ok := listings[w.Region][w.Resource]; ok && (w.AccountID == "" || w.AccountID == found.account) {
+		if found, ok := listings[w.Region][w.Resource]; ok && (w.AccountID == "" || found.account == "" || w.AccountID == found.account) {
 			read[i].State = string(found.state)
 		}
 	}
