@@ -79,7 +79,7 @@ const (
 
 // optional lists the functions that the definition names and a stack may lack. A request that would
 // reach one is refused at planning.
-var optional = []string{"rehearse", "blue-green", inspector}
+var optional = []string{"rehearse", "blue-green", "way-back", inspector}
 
 // functions returns the stack's functions, with what the features add to them.
 func (f features) functions() []function {

@@ -21,7 +21,7 @@ type subscriber struct {
 }
 
 var statuses = []string{
-	"approval-requested", string(api.Upgraded), string(api.Unchanged), string(api.Planned),
+	"approval-requested", "way-back-in-trouble", string(api.Upgraded), string(api.Reverted), string(api.Unchanged), string(api.Planned),
 	string(api.Refused), string(api.Failed), string(api.Cancelled), string(api.Unfinished),
 }
 

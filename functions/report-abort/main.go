@@ -9,4 +9,4 @@ import (
 	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
-func main() { lambda.Start(deployed.OnClosure(handlers.ReportAbort(deployed.Workflow()))) }
+func main() { lambda.Start(deployed.OnClosure(handlers.ReportAbort(deployed.WithSQL()))) }

@@ -1,4 +1,5 @@
-// Command sweep is the Lambda function that a schedule calls to remove rehearsals' copies that are no longer wanted.
+// Command sweep is the Lambda function that a schedule calls to remove rehearsals' copies that are no
+// longer wanted, and to watch each way back.
 package main
 
 import (
@@ -7,10 +8,10 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/stepup-rds/stepup/internal/deployed"
-	"github.com/stepup-rds/stepup/internal/rehearsal"
+	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
 func main() {
-	workflow := deployed.Workflow()
-	lambda.Start(func(ctx context.Context) ([]string, error) { return rehearsal.Sweep(ctx, workflow) })
+	w := deployed.WithSQL()
+	lambda.Start(func(ctx context.Context) ([]string, error) { return handlers.Sweep(ctx, w) })
 }

@@ -206,3 +206,27 @@ const (
 	// FindingsOmitted (info): Some findings were left out to keep the result within its size limit.
 	FindingsOmitted Code = "findings-omitted"
 )
+
+// The way back
+const (
+	// WayBackUnsupported (blocker): Old blue could not follow production.
+	WayBackUnsupported Code = "way-back-unsupported"
+	// WayBackBestEffort (warning): MySQL 5.7 may stop following 8.0, or production's WAL has no cap but the sweep.
+	WayBackBestEffort Code = "way-back-best-effort"
+	// WayBackLimits (info): What production must not do while old blue follows it.
+	WayBackLimits Code = "way-back-limits"
+	// WayBackLost (blocker): The upgrade is done, and old blue does not follow production.
+	WayBackLost Code = "way-back-lost"
+	// WayBackOpen (blocker): The old blue of an earlier upgrade still follows the database.
+	WayBackOpen Code = "way-back-open"
+	// NothingToRevert (blocker): There is no record of an upgrade, or nothing left to go back to.
+	NothingToRevert Code = "nothing-to-revert"
+	// WritesLost (blocker, warning): A revert would lose writes; a warning with `acceptLostWrites`.
+	WritesLost Code = "writes-lost"
+	// RevertFailed (blocker, warning): A step of the revert failed; or writes were stopped and allowed again.
+	RevertFailed Code = "revert-failed"
+	// RevertUnfinished (blocker, info): A revert was interrupted; or this run finishes one.
+	RevertUnfinished Code = "revert-unfinished"
+	// SetAsideKept (warning): The upgraded database is kept under another name.
+	SetAsideKept Code = "set-aside-kept"
+)

@@ -25,7 +25,7 @@ const maxRequestSize = 224 << 10
 type Request struct {
 	SchemaVersion int    `json:"schemaVersion,omitempty"`
 	Database      string `json:"database"`
-	TargetVersion string `json:"targetVersion"`
+	TargetVersion string `json:"targetVersion,omitempty"`
 	Region        string `json:"region,omitempty"`
 	// RoleARN is assumed for every call to RDS, to reach a database in another account.
 	RoleARN     string             `json:"roleArn,omitempty"`
@@ -39,6 +39,7 @@ type Request struct {
 
 	Gates
 	RehearsalOptions
+	WayBackOptions
 	SQL *SQL `json:"sql,omitempty"`
 	// Deadline is how long to watch an upgrade, not counting waits at the gates.
 	Deadline *datafile.Duration `json:"deadline,omitempty"`
@@ -120,7 +121,7 @@ func (r Request) Checked() (Request, error) {
 	var gates, trial error
 	r.Gates, gates = r.Gates.checked()
 	r.RehearsalOptions, trial = r.RehearsalOptions.checked(r.Strategy)
-	problems := []error{r.checkDatabase(), gates, trial, checkWait("startWithin", r.StartWithin, 0), checkWait("deadline", r.Deadline, time.Minute)}
+	problems := []error{r.checkDatabase(), r.checkWayBack(), gates, trial, checkWait("startWithin", r.StartWithin, 0), checkWait("deadline", r.Deadline, time.Minute)}
 	require := func(ok bool, format string, args ...any) {
 		if !ok {
 			problems = append(problems, fmt.Errorf(format, args...))
@@ -128,7 +129,7 @@ func (r Request) Checked() (Request, error) {
 	}
 	require(r.SchemaVersion == 0 || r.SchemaVersion == SchemaVersion,
 		"schemaVersion %d is not one that this release reads: write %d, or update stepup", r.SchemaVersion, SchemaVersion)
-	require(r.TargetVersion != "", `targetVersion is missing: give one such as "15.5", "15" or "latest-minor"`)
+	require(r.TargetVersion != "" || !r.Upgrades(), `targetVersion is missing: give one such as "15.5", "15" or "latest-minor"`)
 	require(r.TargetVersion == "" || targetShape.MatchString(r.TargetVersion),
 		`targetVersion %.80q is not a version: give one such as "15.5", "15" or "latest-minor"`, r.TargetVersion)
 	require(r.Region == "" || database.IsRegion(r.Region),
@@ -212,7 +213,13 @@ func (r Request) Subject(defaultRegion string) database.Ref {
 
 // Label names the request in the letters that an execution's name may hold.
 func (r Request) Label() string {
-	label := fmt.Sprintf("%.32s-%.22s", r.Subject("").ID, r.TargetVersion)
+	what := r.TargetVersion
+	if r.Revert {
+		what = "revert"
+	} else if r.Keep {
+		what = "keep"
+	}
+	label := fmt.Sprintf("%.32s-%.22s", r.Subject("").ID, what)
 	return strings.Trim(notLabelSafe.ReplaceAllString(label, "-"), "-")
 }
 

@@ -15,6 +15,7 @@ const (
 	Unchanged  Outcome = "unchanged"
 	Planned    Outcome = "planned"
 	Upgraded   Outcome = "upgraded"
+	Reverted   Outcome = "reverted"
 	Unfinished Outcome = "unfinished"
 	Cancelled  Outcome = "cancelled"
 	Failed     Outcome = "failed"
@@ -22,7 +23,9 @@ const (
 )
 
 // Succeeded reports whether the outcome ends an execution as SUCCEEDED.
-func (o Outcome) Succeeded() bool { return o == Unchanged || o == Planned || o == Upgraded }
+func (o Outcome) Succeeded() bool {
+	return o == Unchanged || o == Planned || o == Upgraded || o == Reverted
+}
 
 // A Result reports how one run ended.
 type Result struct {
@@ -49,6 +52,7 @@ type Result struct {
 	Steps    []Step            `json:"steps"`
 	Created  []Created         `json:"created"`
 	Restore  *Restore          `json:"restore,omitempty"`
+	WayBack  *WayBack          `json:"wayBack,omitempty"`
 	HandBack *HandBack         `json:"handBack,omitempty"`
 
 	Outage    Outage     `json:"outage,omitzero"`

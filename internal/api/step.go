@@ -19,6 +19,19 @@ const (
 	BuildGreen      Action = "build-green"
 	SwitchOver      Action = "switch-over"
 	Analyze         Action = "analyze"
+	Follow          Action = "follow"
+)
+
+// The actions of a revert, in order, and that of a keep.
+const (
+	Compare           Action = "compare"
+	ReadyOldBlue      Action = "ready-old-blue"
+	StopWrites        Action = "stop-writes"
+	SetAside          Action = "set-aside"
+	Release           Action = "end-replication"
+	TakeName          Action = "take-name"
+	Open              Action = "open"
+	RemoveReplication Action = "remove-replication"
 )
 
 // A Call is the RDS operation that starts an upgrade.

@@ -25,10 +25,18 @@ func addRequestFlags(command *cobra.Command) {
 
 // request builds the request from the file, if there is one, and the flags that were given.
 func (a *app) request(command *cobra.Command, args []string) (api.Request, error) {
-	var request api.Request
+	return a.requestFrom(api.Request{}, command, args)
+}
+
+// requestFrom is request for a command that implies some fields.
+func (a *app) requestFrom(request api.Request, command *cobra.Command, args []string) (api.Request, error) {
 	flags := command.Flags()
 	if len(args) == 0 && !flags.Changed("database") && !flags.Changed("to") {
-		return request, usage("no request: give a file, or flags as in '%s --database orders --to 15.5'", command.CommandPath())
+		example := command.CommandPath() + " --database orders"
+		if request.Upgrades() {
+			example += " --to 15.5"
+		}
+		return request, usage("no request: give a file, or flags as in '%s'", example)
 	}
 	if len(args) > 0 {
 		data, err := a.readFile(args[0])
@@ -51,13 +59,15 @@ func (a *app) request(command *cobra.Command, args []string) (api.Request, error
 func applyRequestFlags(command *cobra.Command, request *api.Request) {
 	flags := command.Flags()
 	for flag, field := range map[string]*string{
-		"database": &request.Database, "to": &request.TargetVersion, "region": &request.Region, "plan-id": &request.PlanID,
+		"database": &request.Database, "to": &request.TargetVersion, "region": &request.Region, "plan-id": &request.PlanID, "role-arn": &request.RoleARN,
 	} {
 		if flags.Changed(flag) {
 			*field = flags.Lookup(flag).Value.String()
 		}
 	}
-	if flags.Changed("allow-major") {
-		request.AllowMajor = flags.Lookup("allow-major").Value.String() == "true"
+	for flag, field := range map[string]*bool{"allow-major": &request.AllowMajor, "dry-run": &request.DryRun, "accept-lost-writes": &request.AcceptLostWrites} {
+		if flags.Changed(flag) {
+			*field = flags.Lookup(flag).Value.String() == "true"
+		}
 	}
 }

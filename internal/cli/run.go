@@ -55,6 +55,8 @@ func addRunFlags(command *cobra.Command) *runOptions {
 	return options
 }
 
+func (a *app) hasTerminal() bool { return term.IsTerminal(int(a.in.Fd())) }
+
 // checkRun refuses flags that do not go together, and a run that would have to ask and cannot.
 func (a *app) checkRun(options *runOptions, dryRun bool, args []string, planCommand string) error {
 	switch err := cmp.Or(checkTimeScale(options.timeScale), options.check()); {
@@ -64,7 +66,7 @@ func (a *app) checkRun(options *runOptions, dryRun bool, args []string, planComm
 		return usage("--time-scale needs --local: a deployed workflow runs in real time")
 	case options.detach && options.local:
 		return usage("--detach needs the deployed workflow: a local run ends with this process")
-	case !options.yes && !dryRun && (!term.IsTerminal(int(a.in.Fd())) || slices.Contains(args, "-")):
+	case !options.yes && !dryRun && (!a.hasTerminal() || slices.Contains(args, "-")):
 		return usage("there is no terminal to ask on: review the plan with '%s', and add --yes", planCommand)
 	}
 	return nil
@@ -76,6 +78,13 @@ func (a *app) carryOut(ctx context.Context, out *output, request api.Request, op
 		return err
 	}
 	account.workflow.Policy.RequireTag = !options.local
+	if !options.local && !request.Upgrades() { // the record of the upgrade, and the way into the database, are the stack's
+		stack, err := options.stack(ctx, account.config)
+		if err != nil {
+			return err
+		}
+		account.workflow.Store, account.workflow.SQL = stack.Store(), nil
+	}
 	plan, err := account.plan(ctx, request)
 	if err != nil {
 		return err

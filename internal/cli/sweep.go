@@ -3,30 +3,31 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/stepup-rds/stepup/internal/rehearsal"
+	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
 func (a *app) sweep() *cobra.Command {
 	var timeScale float64
 	command := &cobra.Command{
 		Use:   "sweep",
-		Short: "Remove the copies that local rehearsals have left",
+		Short: "Remove the copies that local rehearsals have left, and watch each way back",
 		Long: "Removes the copies that runs made with --local have left behind, or have kept long\n" +
-			"enough. It deletes only what has both stepup's name and its tag. The deployed stack\n" +
-			"sweeps its own copies on a schedule.",
+			"enough. It deletes only what has both stepup's name and its tag. It also checks that\n" +
+			"each old blue with a wayBack follows production, and removes that replication once it\n" +
+			"has expired or is lost. The deployed stack does both on a schedule.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			account, err := connect(command.Context(), "", timeScale)
 			if err != nil {
 				return err
 			}
-			removed, err := rehearsal.Sweep(command.Context(), account.workflow)
-			for _, name := range removed {
-				a.out.Line("Removed " + name)
+			news, err := handlers.Sweep(command.Context(), account.workflow)
+			for _, line := range news {
+				a.out.Line(line)
 			}
 			if err != nil {
-				return trouble("cannot remove %w\nSweep again later", err)
-			} else if len(removed) == 0 {
+				return trouble("cannot sweep %w\nSweep again later", err)
+			} else if len(news) == 0 {
 				a.out.Line("No copy is due for removal.")
 			}
 			return nil

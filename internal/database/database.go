@@ -57,6 +57,8 @@ type Database struct {
 // A Node is what clusters and instances have in common.
 type Node struct {
 	Ref
+	// ResourceID stays the same through a rename, and is another after a switchover.
+	ResourceID     string `json:"resourceId,omitempty"`
 	Version        string `json:"version"`
 	Status         string `json:"status"`
 	PendingVersion string `json:"pendingVersion,omitempty"`

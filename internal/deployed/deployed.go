@@ -56,7 +56,9 @@ func Workflow() *workflow.Workflow {
 // WithSQL is Workflow for a function that has work inside a database.
 func WithSQL() *workflow.Workflow {
 	w := Workflow()
-	w.SQL = functions.SQL(w.RDS.Config(), os.Getenv(SQLVariable))
+	if function := os.Getenv(SQLVariable); function != "" {
+		w.SQL = functions.SQL(w.RDS.Config(), function)
+	}
 	return w
 }
 

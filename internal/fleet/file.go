@@ -99,6 +99,7 @@ func (f File) Check() error {
 	p.require(f.Name == "" || nameShape.MatchString(f.Name), "name %.80q will not do: use up to 64 letters, digits, spaces and hyphens", f.Name)
 	p.require(f.Database == "", "a fleet has no database: list it in a wave's databases")
 	p.require(f.ToleratedFailures >= 0, "toleratedFailures cannot be negative")
+	p.require(f.Upgrades(), "revert and keep are for one database, and a fleet only upgrades: use stepup revert or stepup keep")
 	p.require(f.PlanID == "" || planIDShape.MatchString(f.PlanID), "planId %.80q is not the id of a fleet's plan: copy it whole from the output of stepup fleet plan", f.PlanID)
 	p.require(len(f.Waves) > 0, `waves is missing: give at least one, such as {"name": "staging", "tags": {"env": "staging"}}`)
 	p.require(len(encode(f)) <= MaxFileBytes, "the fleet is more than the %d KiB that an execution takes: select by tags, or split it", MaxFileBytes>>10)
@@ -127,6 +128,7 @@ func (f File) Check() error {
 func (w Wave) check(p *problems, at string) {
 	p.require((len(w.Tags) > 0) != (len(w.Databases) > 0), "%s must either select by tags or list databases", at)
 	p.require(w.Database == "", "%s has a database: write databases, with a list", at)
+	p.require(w.Upgrades(), "%s: revert and keep are for one database, and a fleet only upgrades", at)
 	p.require(!w.DryRun && w.PlanID == "" && w.ScheduledTime.IsZero(), "%s: dryRun, planId and scheduledTime apply to the whole fleet, so move them to the top", at)
 	p.require(w.Region == "" || len(w.Regions) == 0, "%s has both region and regions: keep one", at)
 	p.require(w.Concurrency() >= 1 && w.Concurrency() <= MaxConcurrency,

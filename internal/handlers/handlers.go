@@ -12,6 +12,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/strategy/bluegreen"
 	"github.com/stepup-rds/stepup/internal/strategy/inplace"
+	"github.com/stepup-rds/stepup/internal/wayback"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
@@ -26,7 +27,7 @@ func All(w *workflow.Workflow) map[string]Handler {
 	return map[string]Handler{
 		"ValidateTargetVersion": ValidateTargetVersion(w), "InspectDatabase": InspectDatabase(w), "Prepare": Prepare(w), "RequestApproval": RequestApproval(w),
 		"UpgradeSecondary": UpgradeSecondary(w), "UpgradePrimary": UpgradePrimary(w), "PollStatus": PollStatus(w), "CheckUpgradeLogs": CheckUpgradeLogs(w),
-		"RestoreSettings": RestoreSettings(w), "Rehearse": Rehearse(w), "BlueGreen": BlueGreen(w), "Report": Report(w),
+		"RestoreSettings": RestoreSettings(w), "Rehearse": Rehearse(w), "BlueGreen": BlueGreen(w), "WayBack": WayBack(w), "Report": Report(w),
 	}
 }
 
@@ -56,6 +57,9 @@ func Rehearse(w *workflow.Workflow) Handler { return handle(w, run.ToRehearse, r
 
 // BlueGreen builds green, and switches over or removes it.
 func BlueGreen(w *workflow.Workflow) Handler { return handle(w, run.ToBlueGreen, bluegreen.Deploy) }
+
+// WayBack has old blue follow production after a switchover, and carries out a revert or a keep.
+func WayBack(w *workflow.Workflow) Handler { return handle(w, run.ToWayBack, wayback.Advance) }
 
 // handle is the edge of every step. Errors are classified here, once: what may pass is left to the
 // definition's Retry, and anything else becomes a blocker.

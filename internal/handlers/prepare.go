@@ -12,6 +12,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/strategy"
 	"github.com/stepup-rds/stepup/internal/strategy/inplace"
+	"github.com/stepup-rds/stepup/internal/wayback"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
@@ -79,6 +80,7 @@ func getReady(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phas
 	}
 	phase := strategy.Of(s).Next(s)
 	if phase == run.StartingSecondaries {
+		wayback.Note(ctx, w, s)
 		inplace.Open(ctx, w, j)
 	}
 	return phase, nil

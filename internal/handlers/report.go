@@ -9,6 +9,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/strategy"
+	"github.com/stepup-rds/stepup/internal/wayback"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
@@ -48,6 +49,7 @@ func report(ctx context.Context, w *workflow.Workflow, s *run.State) api.Result 
 			j.Findings.Add(workflow.Skipped(j.Database.ID, "the members' current state, so they are shown as last read", err))
 		}
 	}
+	wayback.Settle(ctx, w, s, strategy.Of(s).Verdict(s).AtWork)
 	result := strategy.Conclude(s, w.Now())
 	// A snapshot stays in force while its upgrade is half done, whichever run did the half.
 	resumable := result.Outcome == api.Unfinished || s.Crash != nil || plan.Progressed(j.Database, j.Plan, s.Snapshot.Version)

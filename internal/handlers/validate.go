@@ -11,6 +11,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/rehearsal"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/strategy"
+	"github.com/stepup-rds/stepup/internal/wayback"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
@@ -21,7 +22,7 @@ func ValidateTargetVersion(w *workflow.Workflow) Handler { return handle(w, run.
 
 func validate(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase, error) {
 	j := &s.Production
-	if !s.MayReplan() {
+	if !s.MayReplan() && s.Request.Upgrades() {
 		return revalidate(ctx, w, s)
 	}
 	s.StartedAt, j.Findings = cmp.Or(s.StartedAt, w.Now()), nil
@@ -34,6 +35,9 @@ func validate(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phas
 		s.Begin(request)
 		w = w.For(request)
 	}
+	if !s.Request.Upgrades() {
+		return wayback.Plan(ctx, w, s)
+	}
 	if err := discover(ctx, w, s); err != nil || j.Findings.Blocked() {
 		return run.Ending, err
 	}
@@ -45,6 +49,7 @@ func validate(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phas
 	}
 	j.Adopt(j.Database, p)
 	j.Findings.Add(append(w.Policy.Check(s.Request), findings...)...)
+	wayback.Recall(ctx, w, s)
 	checkGates(ctx, w, s)
 	rehearsal.ShowInPlan(s)
 	if blockers := s.TooLarge(); blockers != nil {
@@ -66,6 +71,8 @@ func afterPlanning(s *run.State) run.Phase {
 		return run.MakingCopy
 	case s.Request.PlansOnly(): // there is nothing to rehearse, and no leave to repair
 		return run.Ending
+	case j.Plan.Steps[0].Action == api.Follow:
+		return run.OpeningWayBack
 	}
 	return run.Preparing
 }

@@ -1,11 +1,16 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"strings"
 
 	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/inspect/mysql"
+	"github.com/stepup-rds/stepup/internal/inspect/postgres"
 	"github.com/stepup-rds/stepup/internal/sqltask"
+	"github.com/stepup-rds/stepup/internal/version"
 )
 
 // Run implements sqltask.Runner.
@@ -25,6 +30,32 @@ func (i Inspector) Run(ctx context.Context, t sqltask.Task) (answer sqltask.Answ
 		answer.Cursor, answer.Findings, err = i.Analyze(ctx, t.SQL, member(t.Green), t.Cursor)
 		answer.Again = answer.Cursor != nil
 		return answer, err
+	default:
+		return i.wayBack(ctx, t)
 	}
-	return answer, fmt.Errorf("this release does not know the task %q", t.Action)
+}
+
+// wayBack reaches both sides at their own endpoints, with the one login that they share.
+func (i Inspector) wayBack(ctx context.Context, t sqltask.Task) (answer sqltask.Answer, err error) {
+	login, err := i.Logins(ctx, t.SQL.SecretARN)
+	if err != nil {
+		return answer, err
+	}
+	var blue, green Server
+	for server, at := range map[*Server]sqltask.Server{&blue: t.Blue, &green: t.Green} {
+		if at.Host != "" {
+			if *server, err = NewServer(t.Engine, at.Host, at.Port, login.Username, login.Password); err != nil {
+				return answer, err
+			}
+		}
+	}
+	if version.IsPostgres(t.Engine) {
+		answer, err = postgres.WayBack(ctx, blue.postgres, green.postgres, t)
+	} else {
+		answer, err = mysql.WayBack(ctx, blue.mysql, green.mysql, t)
+	}
+	if err != nil { // a server may quote a statement that holds the password
+		err = errors.New(strings.ReplaceAll(strings.Join(strings.Fields(err.Error()), " "), cmp.Or(login.Password, "\x00"), "***"))
+	}
+	return answer, err
 }

@@ -136,5 +136,6 @@ func NewRunner(client *rds.Client, table store.Table, clock asl.Clock) (Runner, 
 
 type nobody struct{}
 
+func (nobody) WayBackInTrouble(context.Context, api.Result) error          { return nil }
 func (nobody) Ended(context.Context, api.Result) error                     { return nil }
 func (nobody) ApprovalWanted(context.Context, api.Result, time.Time) error { return nil }

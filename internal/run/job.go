@@ -100,6 +100,14 @@ func (j *Job) MarkChanged(now time.Time) {
 	}
 }
 
+// NoteActed records when something was done that must not be done twice.
+func (j *Job) NoteActed(what string, now time.Time) {
+	if j.Acted == nil {
+		j.Acted = map[string]time.Time{}
+	}
+	j.Acted[what] = now
+}
+
 // MarkUndone notes that RDS has undone the only change, so that every member is as it began.
 func (j *Job) MarkUndone(now time.Time) {
 	j.ChangedAt = time.Time{}

@@ -65,7 +65,7 @@ func (s *State) wait(now time.Time) time.Duration {
 		return min(stretched(min(max(30*time.Second, elapsed/20), 30*time.Minute)), max(s.Gates.OpensAt.Sub(now), 0)+time.Second)
 	case s.Phase == Analyzing, s.Phase.watchesUpgrades() && elapsed < closeWatch && s.Job().inTurns():
 		return stretched(0)
-	case s.Phase.watchesUpgrades(), s.Phase == RestoringSettings, s.Phase == SwitchingOver: // clients may be waiting too
+	case s.Phase.watchesUpgrades(), s.Phase == RestoringSettings, s.Phase == SwitchingOver, s.Phase == Reverting: // clients may be waiting too
 		return min(stretched(elapsed/100), max(elapsed, stretched(0)))
 	default:
 		return min(stretched(elapsed/25), max(elapsed, stretched(0)))

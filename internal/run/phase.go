@@ -21,6 +21,9 @@ const (
 	BuildingGreen       Phase = "building-green"
 	SwitchingOver       Phase = "switching-over"
 	RemovingGreen       Phase = "removing-green"
+	OpeningWayBack      Phase = "opening-way-back"
+	PreparingRevert     Phase = "preparing-revert"
+	Reverting           Phase = "reverting"
 	// Ending is the end of the current job. It leads to the clean-up, if there is one, and otherwise to the report.
 	Ending Phase = "ending"
 	// Unknown is the phase of a run whose state cannot be read.
@@ -44,6 +47,7 @@ const (
 	ToAnalyze   Stage = "analyze"
 	ToRehearse  Stage = "rehearse"
 	ToBlueGreen Stage = "blue-green"
+	ToWayBack   Stage = "way-back"
 	ToReport    Stage = "report"
 	// ToWait is a wait, and then the same handler again.
 	ToWait Stage = "wait"
@@ -54,7 +58,8 @@ var stages = map[Stage][]Phase{
 	ToValidate: {Planning}, ToInspect: {Inspecting}, ToPrepare: {Preparing, AwaitingWindow}, ToApproval: {AwaitingApproval},
 	ToSecondary: {StartingSecondaries}, ToPrimary: {StartingPrimary}, ToPoll: {Upgrading}, ToLogs: {ReadingLogs},
 	ToSettings: {RestoringSettings}, ToAnalyze: {Analyzing}, ToRehearse: {MakingCopy, RemovingCopy},
-	ToBlueGreen: {BuildingGreen, SwitchingOver, RemovingGreen}, ToReport: {Ending},
+	ToBlueGreen: {BuildingGreen, SwitchingOver, RemovingGreen}, ToWayBack: {OpeningWayBack, PreparingRevert, Reverting},
+	ToReport: {Ending},
 }
 
 // after returns where the definition goes for this phase, when a handler has returned it.

@@ -36,8 +36,11 @@ type State struct {
 	Rehearsal *api.Rehearsal `json:"rehearsal,omitempty"`
 	Green     *Green         `json:"green,omitempty"`
 	Analysis  Analysis       `json:"analysis,omitzero"`
-	Snapshot  Snapshot       `json:"snapshot,omitzero"`
-	Created   []api.Created  `json:"created,omitempty"`
+	// WayBack is the record of this upgrade, or of the one that is being reverted.
+	WayBack    *WayBack      `json:"wayBack,omitempty"`
+	Comparison Comparison    `json:"comparison,omitzero"`
+	Snapshot   Snapshot      `json:"snapshot,omitzero"`
+	Created    []api.Created `json:"created,omitempty"`
 	// Claimed is the number of the last Claim that this state knows of.
 	Claimed int `json:"claimed,omitempty"`
 }

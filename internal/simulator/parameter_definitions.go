@@ -38,6 +38,7 @@ var builtInParameters = []builtInParameter{
 	{anyPostgres, "", "", ParameterDefinition{Name: "log_min_duration_statement", DataType: typeInteger, AllowedValues: "-1-2147483647"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "log_statement", AllowedValues: "none,ddl,mod,all"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "default_transaction_read_only", DataType: typeBoolean, AllowedValues: "0,1"}},
+	{anyPostgres, "13", "", ParameterDefinition{Name: "max_slot_wal_keep_size", DataType: typeInteger, AllowedValues: "-1-2147483647", ClusterOnly: true}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "random_page_cost", DataType: "float", AllowedValues: "0-2147483647"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "max_connections", DataType: typeInteger, AllowedValues: "6-8388607", Static: true, Default: "LEAST({DBInstanceClassMemory/9531392},5000)"}},
 	{anyPostgres, "", "", ParameterDefinition{Name: "shared_preload_libraries", DataType: typeList, AllowedValues: "auto_explain,pg_cron,pg_stat_statements,pgaudit,pglogical", Static: true, Default: "pg_stat_statements"}},

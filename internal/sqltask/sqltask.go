@@ -25,6 +25,50 @@ const (
 	AnalyzeGreen Action = "analyze-green"
 )
 
+// The actions of the way back. Old blue is Blue, and production is Green until a revert.
+const (
+	// CheckWayBack finds what would stop blue from following green.
+	CheckWayBack Action = "check-way-back"
+	// Publish has green keep its changes for blue, and tests the network path. It comes before the switchover.
+	Publish Action = "publish"
+	// Follow makes blue read-only, and has it follow green from the switchover on. It answers Again until blue has caught up.
+	Follow Action = "follow"
+	// Watch answers with the Trouble, if blue does not catch up.
+	Watch Action = "watch"
+	// Unpublish removes the replication from green, and from blue if that is given.
+	Unpublish Action = "unpublish"
+
+	// CheckRevert lists the databases and, if blue is following, checks the replication and the schemas.
+	CheckRevert Action = "check-revert"
+	// Compare takes a slice of comparing the data, while green takes writes.
+	Compare Action = "compare"
+	// StopWrites closes green and copies its sequences. If blue is following, it first lets it catch up, and compares what Compare left.
+	StopWrites Action = "stop-writes"
+	// Reopen undoes StopWrites.
+	Reopen Action = "reopen"
+	// Release ends the replication on blue, and undoes its being made read-only.
+	Release Action = "release"
+	// CheckOpen fails unless blue takes writes.
+	CheckOpen Action = "check-open"
+	// Retire leaves green readable, read-only, and without replication or scheduled jobs.
+	Retire Action = "retire"
+)
+
+// A Database is one of those inside a server.
+type Database struct {
+	Name string `json:"name"`
+	// ReadOnly is set if its owner has made it so, which stepup then leaves alone.
+	ReadOnly bool `json:"readOnly,omitempty"`
+	// Empty is set if it had no tables, and so is not replicated.
+	Empty bool `json:"empty,omitempty"`
+}
+
+// Coordinates are a place in MySQL's binary log.
+type Coordinates struct {
+	File     string `json:"file"`
+	Position int64  `json:"position"`
+}
+
 // A Task is one piece of work on a database's old version, its new one, or both.
 type Task struct {
 	Action Action  `json:"action"`
@@ -37,6 +81,15 @@ type Task struct {
 	To string `json:"to,omitempty"`
 	// LeaveBehind names the data that need not reach green.
 	LeaveBehind []string `json:"leaveBehind,omitempty"`
+	// Databases are those of the answer to Publish or CheckRevert.
+	Databases []Database `json:"databases,omitempty"`
+	// Following is set if blue has been following green.
+	Following bool `json:"following,omitempty"`
+	// Binlog is where green stood at the switchover, and Retain how long it must keep its binary log.
+	Binlog Coordinates   `json:"binlog,omitzero"`
+	Retain time.Duration `json:"retain,omitempty"`
+	// CapMB is the most WAL that green may keep for blue.
+	CapMB int `json:"capMB,omitempty"`
 	// Cursor is that of the last answer, for work that is done in slices.
 	Cursor json.RawMessage `json:"cursor,omitempty"`
 	// Within is how long the caller can wait, where its context does not reach the runner.
@@ -55,7 +108,11 @@ func At(m database.Member) Server { return Server{m.ID, m.Host, m.Port} }
 
 // An Answer is what a task has found.
 type Answer struct {
-	Findings api.Findings `json:"findings,omitempty"`
+	Findings  api.Findings `json:"findings,omitempty"`
+	Databases []Database   `json:"databases,omitempty"`
+	// Trouble says why blue is not following, and Lost that it never will again.
+	Trouble string `json:"trouble,omitempty"`
+	Lost    bool   `json:"lost,omitempty"`
 	// Again is set if the work needs another slice, which begins at Cursor.
 	Again  bool            `json:"again,omitempty"`
 	Cursor json.RawMessage `json:"cursor,omitempty"`

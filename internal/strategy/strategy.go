@@ -13,24 +13,29 @@ import (
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/strategy/bluegreen"
 	"github.com/stepup-rds/stepup/internal/strategy/inplace"
+	"github.com/stepup-rds/stepup/internal/wayback"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
-// A Strategy answers four questions about production. A copy or green is always upgraded in place.
+// A Strategy is how a job is carried out. A copy or green is always upgraded in place.
 type Strategy interface {
-	// Strategy says what the plan is.
-	plan.Strategy
 	// Inspect adds to the plan what the strategy has to look for inside the database.
 	Inspect(ctx context.Context, w *workflow.Workflow, s *run.State)
 	// Next says what comes next, once the current hop has been prepared and has passed its gates.
 	Next(s *run.State) run.Phase
-	// EndTrial takes the result of a trial that the strategy began, which decides what it must clean up.
-	EndTrial(s *run.State, now time.Time)
 	// Verdict says what a run that has stopped did to production.
 	Verdict(s *run.State) run.Verdict
 }
 
-var strategies = map[api.Strategy]Strategy{
+// An upgrade is a Strategy that also says what the plan is, and what must be cleaned up.
+type upgrade interface {
+	Strategy
+	plan.Strategy
+	// EndTrial takes the result of a trial that the strategy began.
+	EndTrial(s *run.State, now time.Time)
+}
+
+var strategies = map[api.Strategy]upgrade{
 	api.InPlace:   inplace.Strategy{},
 	api.Managed:   inplace.Strategy{},
 	api.BlueGreen: bluegreen.Strategy{},
@@ -40,6 +45,8 @@ var strategies = map[api.Strategy]Strategy{
 func Of(s *run.State) Strategy {
 	if s.Trial != nil {
 		return strategies[api.InPlace]
+	} else if !s.Request.Upgrades() {
+		return wayback.Strategy{}
 	}
 	return strategies[cmp.Or(s.Request.Strategy, api.InPlace)]
 }
@@ -63,5 +70,7 @@ func EndTrial(s *run.State, now time.Time) {
 // Conclude ends a run that has stopped, and gives its account.
 func Conclude(s *run.State, now time.Time) api.Result {
 	EndTrial(s, now)
-	return s.Result(Of(s).Verdict(s), now)
+	result := s.Result(Of(s).Verdict(s), now)
+	wayback.Describe(s, &result)
+	return result
 }

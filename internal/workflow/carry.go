@@ -91,6 +91,7 @@ func (w *Workflow) carry(ctx context.Context, s *run.State, hop plan.Hop, a data
 			return slices.Contains(s.Request.DropParameters, strings.ToLower(setting.Name))
 		})
 	}
+	settings = plan.WithWALCap(settings, s.Request, j.Database, a.Group.Kind, rules)
 	return w.RDS.FillGroup(ctx, a.Group, settings)
 }
 

@@ -35,6 +35,8 @@ type Workflow struct {
 type Notifier interface {
 	Ended(ctx context.Context, result api.Result) error
 	ApprovalWanted(ctx context.Context, plan api.Result, until time.Time) error
+	// WayBackInTrouble tells that old blue has stopped following a database. The result has only its name and a summary.
+	WayBackInTrouble(ctx context.Context, about api.Result) error
 }
 
 // bestEffortTimeout bounds each piece of work that a run can do without.

@@ -101,12 +101,18 @@ type pager struct {
 	endings []api.Outcome
 	plans   []api.Result
 	// onAsked is what they do about a request for approval.
-	onAsked func(plan api.Result)
-	err     error
+	onAsked  func(plan api.Result)
+	troubles []string
+	err      error
 }
 
 func (p *pager) Ended(_ context.Context, result api.Result) error {
 	p.endings = append(p.endings, result.Outcome)
+	return p.err
+}
+
+func (p *pager) WayBackInTrouble(_ context.Context, about api.Result) error {
+	p.troubles = append(p.troubles, about.Summary)
 	return p.err
 }
 

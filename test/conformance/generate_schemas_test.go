@@ -44,6 +44,10 @@ var descriptions = map[string]string{
 	"dropParameters":        "Consent, by name, to losing parameters and options that the target cannot take.",
 	"abandonReplicas":       "Consent, by name, to an upgrade that ends these replicas.",
 	"leaveBehind":           "Consent, by name, to losing data that does not reach the green of a blue/green deployment.",
+	"wayBack":               "With blue-green and sql: how long old blue follows production after the switchover, so that a revert loses nothing.",
+	"revert":                "Go back to the version before the last upgrade. It takes no targetVersion.",
+	"keep":                  "Give up the way back of the last upgrade, and remove its replication. It takes no targetVersion.",
+	"acceptLostWrites":      "Consent to a revert that loses the writes which its plan names.",
 	"rehearse":              "Upgrade a copy first, or only a copy.",
 	"keepCopyFor":           "How long the copy outlives its rehearsal.",
 	"maxOutage":             "Refuse an upgrade whose rehearsal was down for longer, and time a switchover out after it.",
@@ -63,15 +67,17 @@ var descriptions = map[string]string{
 }
 
 func requestSchema(t *testing.T) *jsonschema.Schema {
-	return input(t, infer[api.Request](t, "stepup request"))
+	request := input(t, infer[api.Request](t, "stepup request"))
+	request.AnyOf = []*jsonschema.Schema{{Required: []string{"targetVersion"}}, {Required: []string{"revert"}}, {Required: []string{"keep"}}}
+	return request
 }
 
 func fleetSchema(t *testing.T) *jsonschema.Schema {
 	file := infer[fleet.File](t, "stepup fleet file")
 	wave := file.Properties["waves"].Items
 	// Both embed a request, whose target may be given by either, and whose database by neither.
-	omit(file, "database")
-	omit(wave, "database", "dryRun", "planId", "scheduledTime")
+	omit(file, "database", "revert", "keep", "acceptLostWrites")
+	omit(wave, "database", "revert", "keep", "acceptLostWrites", "dryRun", "planId", "scheduledTime")
 	file.Required, wave.Required = []string{"waves"}, []string{"name"}
 	return input(t, file)
 }

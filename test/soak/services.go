@@ -55,6 +55,10 @@ func (topic) Ended(ctx context.Context, result api.Result) error {
 	return publish(in, func() { in.Result = &result })
 }
 
+func (topic) WayBackInTrouble(ctx context.Context, _ api.Result) error {
+	return publish(invocationOf(ctx), func() {})
+}
+
 func (topic) ApprovalWanted(ctx context.Context, _ api.Result, _ time.Time) error {
 	return publish(invocationOf(ctx), func() {})
 }

@@ -24,6 +24,7 @@ const (
 	Source       = "stepup"
 	EndedType    = "Upgrade Ended"
 	ApprovalType = "Approval Requested"
+	WayBackType  = "Way Back In Trouble"
 )
 
 // A Notifier sends to one topic, and to the account's default event bus.
@@ -48,6 +49,16 @@ func (n Notifier) ApprovalWanted(ctx context.Context, plan api.Result, until tim
 		ExpiresAt time.Time `json:"expiresAt"`
 	}{plan.Brief(), until}
 	return n.send(ctx, "approval-requested", plan, approvalText(plan, until), ApprovalType, detail)
+}
+
+// WayBackInTrouble tells that old blue has stopped following a database.
+func (n Notifier) WayBackInTrouble(ctx context.Context, about api.Result) error {
+	detail := struct {
+		Database string `json:"database"`
+		ARN      string `json:"arn"`
+		Summary  string `json:"summary"`
+	}{about.Database, about.ARN, about.Summary}
+	return n.send(ctx, "way-back-in-trouble", about, about.Summary+"\n", WayBackType, detail)
 }
 
 // send publishes and puts side by side, so that neither's trouble holds up the other.

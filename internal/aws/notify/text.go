@@ -30,6 +30,9 @@ func endingText(r api.Result) string {
 	for _, m := range r.Members {
 		fmt.Fprintf(&b, "  %s (%s, %s): %s, %s\n", m.ID, m.Role, m.Region, m.Lowest(), m.Status)
 	}
+	if r.WayBack != nil {
+		fmt.Fprintf(&b, "\n%s\n", r.WayBack.Summary)
+	}
 	if r.HandBack != nil {
 		b.WriteString("\nStill to do:\n  Update the version in your infrastructure code. Otherwise its next apply will try to downgrade.\n")
 		for _, work := range r.HandBack.ToDo {
@@ -42,7 +45,7 @@ func endingText(r api.Result) string {
 
 func approvalText(plan api.Result, until time.Time) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "stepup asks to upgrade %s (%s) from %s to %s.\n\n", plan.Database, plan.Engine, plan.FromVersion, plan.TargetVersion)
+	fmt.Fprintf(&b, "stepup asks to take %s (%s) from %s to %s.\n\n", plan.Database, plan.Engine, plan.FromVersion, plan.TargetVersion)
 	for i, step := range plan.Steps {
 		fmt.Fprintf(&b, "  %d. %s (%s)", i+1, step.Summary, step.Member.Region)
 		if step.Outage {

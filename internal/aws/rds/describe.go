@@ -101,11 +101,12 @@ func (c *Client) clusterInstances(ctx context.Context, cluster database.Ref, lis
 
 func instanceNode(region string, d types.DBInstance) database.Node {
 	n := database.Node{
-		Ref:     database.Ref{Kind: database.KindInstance, ID: aws.ToString(d.DBInstanceIdentifier), Region: region, ARN: aws.ToString(d.DBInstanceArn)},
-		Version: aws.ToString(d.EngineVersion),
-		Status:  aws.ToString(d.DBInstanceStatus),
-		Class:   aws.ToString(d.DBInstanceClass),
-		Tags:    tagMap(d.TagList),
+		Ref:        database.Ref{Kind: database.KindInstance, ID: aws.ToString(d.DBInstanceIdentifier), Region: region, ARN: aws.ToString(d.DBInstanceArn)},
+		ResourceID: aws.ToString(d.DbiResourceId),
+		Version:    aws.ToString(d.EngineVersion),
+		Status:     aws.ToString(d.DBInstanceStatus),
+		Class:      aws.ToString(d.DBInstanceClass),
+		Tags:       tagMap(d.TagList),
 	}
 	if pending := d.PendingModifiedValues; pending != nil {
 		n.PendingVersion, n.Queued = aws.ToString(pending.EngineVersion), queued(*pending)
@@ -163,6 +164,7 @@ func clusterMember(region string, d types.DBCluster) database.Member {
 	m := database.Member{
 		Node: database.Node{
 			Ref:            database.Ref{Kind: database.KindCluster, ID: aws.ToString(d.DBClusterIdentifier), Region: region, ARN: aws.ToString(d.DBClusterArn)},
+			ResourceID:     aws.ToString(d.DbClusterResourceId),
 			Version:        aws.ToString(d.EngineVersion),
 			Status:         aws.ToString(d.Status),
 			ParameterGroup: aws.ToString(d.DBClusterParameterGroup),

@@ -70,6 +70,12 @@ func (s *Store) stillHeld(ctx context.Context, lease Lease) bool {
 	return s.Now().Before(lease.Until)
 }
 
+// Held reports whether a run is at work on a database.
+func (s *Store) Held(ctx context.Context, database string) (bool, error) {
+	lease, _, err := get[Lease](ctx, s, lockKey(database))
+	return err == nil && lease.Owner.ID != "" && s.stillHeld(ctx, lease), err
+}
+
 // Release gives up a lease, if the execution has it.
 func (s *Store) Release(ctx context.Context, database string, owner run.Execution) error {
 	return s.update(ctx, database, func(stored Lease) (Lease, bool, error) {

@@ -129,6 +129,9 @@ func news(step api.Step) (lipgloss.Style, string) {
 	subject := map[api.Action]string{
 		api.CarryGroups: "groups", api.TakeSnapshot: "snapshot", api.UpgradeMember: "upgrade to " + step.To, api.RestoreSettings: "settings",
 		api.Rehearse: "rehearsal", api.BuildGreen: "green", api.SwitchOver: "switchover", api.Analyze: "ANALYZE",
+		api.Follow: "replication to old blue", api.RemoveReplication: "removal of the replication", api.Compare: "comparison",
+		api.ReadyOldBlue: "preparation of old blue", api.StopWrites: "stop of writes", api.SetAside: "rename of the upgraded database",
+		api.Release: "end of the replication", api.TakeName: "rename of the old database", api.Open: "verification",
 	}[step.Action]
 	switch step.Status {
 	case api.StepWatching:

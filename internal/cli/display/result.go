@@ -129,6 +129,9 @@ func (s *Screen) Ending(r api.Result, shown api.Findings) {
 	}
 	s.paragraph("", plain, summary)
 	s.paragraph("", plain, outage(r))
+	if r.WayBack != nil { // it ends with a command to copy
+		s.block("", plain, r.WayBack.Summary)
+	}
 }
 
 // outage sets a run's outage beside that of the upgrade in place, where one was measured on a copy or on green.
@@ -136,6 +139,8 @@ func outage(r api.Result) string {
 	here, inPlace := time.Duration(r.Outage.Seconds)*time.Second, time.Duration(r.Outage.InPlaceSeconds)*time.Second
 	switched := slices.ContainsFunc(r.Steps, func(step api.Step) bool { return step.Action == api.SwitchOver })
 	switch {
+	case r.Outcome == api.Reverted:
+		return fmt.Sprintf("Outage: at most %s.", here)
 	case switched && here > 0 && inPlace > 0:
 		return fmt.Sprintf("Outage: at most %s, for the switchover. In place it would have been about %s.", here, inPlace)
 	case switched && here > 0:
@@ -179,6 +184,9 @@ func leftovers(r api.Result) []section {
 			sections = append(sections, section{title: "To go back, as a new database and without the writes since the snapshot", lines: r.Restore.Commands})
 		}
 		commit := section{title: "Update these values in Terraform. Otherwise its next apply will try to downgrade (--json also has them for CloudFormation)"}
+		if r.Outcome == api.Reverted {
+			commit.title = strings.Replace(commit.title, "try to downgrade", "upgrade it again", 1)
+		}
 		for _, d := range r.HandBack.Terraform {
 			for _, name := range slices.Sorted(maps.Keys(d.Values)) {
 				commit.lines = append(commit.lines, fmt.Sprintf("%s %s: %s = %q", d.Type, d.Resource, name, d.Values[name]))

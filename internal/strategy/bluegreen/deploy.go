@@ -174,7 +174,7 @@ func (w deployer) whenCaughtUp(ctx context.Context, d database.Deployment, green
 	if j.Waiting = ""; s.Phase != run.SwitchingOver {
 		return run.Preparing, nil
 	}
-	return w.switchOver(ctx, d)
+	return w.switchOver(ctx, d, green)
 }
 
 // diagnose ends the run on a green that has failed, with the cause from its logs.

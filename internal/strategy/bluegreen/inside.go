@@ -13,12 +13,14 @@ import (
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/sqltask"
 	"github.com/stepup-rds/stepup/internal/version"
+	"github.com/stepup-rds/stepup/internal/wayback"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // Inspect implements strategy.Strategy.
 func (Strategy) Inspect(ctx context.Context, w *workflow.Workflow, s *run.State) {
 	checkBlue(ctx, w, s)
+	wayback.Inspect(ctx, w, s)
 }
 
 // checkBlue adds what replication to green would break or leave behind.

@@ -67,7 +67,7 @@ func leftBehind(db database.Database, d database.Deployment) api.Findings {
 		moved += " The cluster's IAM roles and auto scaling policies are not copied."
 	}
 	return api.Findings{
-		api.Warn(api.OldBlueKept, db.ID, "Old blue is kept, read-only, and is still billed. It gets no new writes, and there is no switching back.", fix, names...),
+		api.Warn(api.OldBlueKept, db.ID, "Old blue is kept, read-only, and is still billed. A revert needs it.", fix, names...),
 		api.Warn(api.NotSwitchedOver, db.ID, db.ID+" is a new database under the old name. "+moved, "Set those up again now."),
 	}
 }

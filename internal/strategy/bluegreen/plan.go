@@ -9,6 +9,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/version"
+	"github.com/stepup-rds/stepup/internal/wayback"
 )
 
 // protectedGreen lists the members of green that have taken over deletion protection from blue.
@@ -54,12 +55,14 @@ func (Strategy) AddSteps(d *plan.Draft) {
 		d.Steps = append(d.Steps, api.Step{Hop: 1, Action: api.Analyze, Member: d.Database.Primary().Ref, Status: api.StepPlanned, Summary: "Run ANALYZE in every database of green"})
 	}
 	d.Steps = append(d.Steps, step(api.SwitchOver, fmt.Sprintf("Switch over: green takes the name and endpoints of %s, and old blue is kept", d.Database.ID)))
+	wayback.AddStep(d)
 }
 
 // Check implements plan.Strategy.
 func (Strategy) Check(d *plan.Draft) {
 	checkExclusions(d)
 	checkPrerequisites(d)
+	wayback.Check(d)
 	if d.Request.SQL == nil {
 		warnOfWhatIsUnseen(d)
 	}

@@ -9,12 +9,16 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/run"
+	"github.com/stepup-rds/stepup/internal/wayback"
 )
 
-func (w deployer) switchOver(ctx context.Context, d database.Deployment) (run.Phase, error) {
+func (w deployer) switchOver(ctx context.Context, d database.Deployment, green database.Database) (run.Phase, error) {
 	s, j := w.state, w.blue
 	if checkBlue(ctx, w.Workflow, s); j.Findings.Blocked() { // days may have passed since the plan
 		return run.Ending, nil
+	}
+	if err := wayback.BeforeSwitchover(ctx, w.Workflow, s, d.ID, green.Primary()); err != nil || j.Findings.Blocked() {
+		return run.Ending, err
 	}
 	if err := w.Refresh(ctx, j); err != nil {
 		return "", err
@@ -110,6 +114,8 @@ func (w deployer) verifySwitchover(ctx context.Context, d database.Deployment) (
 		build.End(api.StepDone, step.StartedAt)
 	}
 	j.Findings.Add(leftBehind(j.Database, d)...)
-	j.Hop = len(j.Plan.Hops)
+	if j.Hop = len(j.Plan.Hops); len(j.Steps(api.Follow)) > 0 {
+		return run.OpeningWayBack, nil
+	}
 	return w.EndHop(ctx, s), nil
 }

@@ -3,7 +3,6 @@ package inplace
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
@@ -101,10 +100,7 @@ func carryOut(ctx context.Context, w *workflow.Workflow, s *run.State, step *api
 	}
 	switch {
 	case err == nil:
-		if j.Acted == nil {
-			j.Acted = map[string]time.Time{}
-		}
-		j.Acted[r.key()] = now
+		j.NoteActed(r.key(), now)
 		j.MarkChanged(now)
 		j.StopWaiting()
 		return "", nil

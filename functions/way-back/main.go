@@ -1,0 +1,11 @@
+// Command way-back is the Lambda function behind the WayBack state.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/stepup-rds/stepup/internal/deployed"
+	"github.com/stepup-rds/stepup/internal/handlers"
+)
+
+func main() { lambda.Start(handlers.WayBack(deployed.WithSQL())) }

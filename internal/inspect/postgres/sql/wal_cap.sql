@@ -1,0 +1,1 @@
+SELECT current_setting('max_slot_wal_keep_size')
