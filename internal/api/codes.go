@@ -15,6 +15,8 @@ const (
 	DatabaseAmbiguous Code = "database-ambiguous"
 	// DatabaseIsMember (blocker): The name is that of a cluster member, a secondary cluster or a read replica; name the whole instead.
 	DatabaseIsMember Code = "database-is-member"
+	// NotProduction (warning): The database is an old blue, a green, a rehearsal's copy, or one that a revert has set aside.
+	NotProduction Code = "not-production"
 	// UnsupportedDatabase (blocker): Serverless v1, Neptune, DocumentDB, RDS Custom, or an unknown engine.
 	UnsupportedDatabase Code = "unsupported-database"
 	// UnknownVersion (blocker): The engine has no such version.
@@ -77,6 +79,8 @@ const (
 	EndOfSupport Code = "end-of-support"
 	// ReplicaWouldEnd (blocker, warning): A major upgrade would end replication to a replica; a warning with `abandonReplicas`.
 	ReplicaWouldEnd Code = "replica-would-end"
+	// ReplicaBlocksMajor (blocker): RDS does not support a Db2 major while there are replicas.
+	ReplicaBlocksMajor Code = "replica-blocks-major"
 	// CascadingReplica (blocker): A PostgreSQL major with a replica of a replica.
 	CascadingReplica Code = "cascading-replica"
 	// ReplicaNotIncluded (warning): A replica of another engine or account, or someone's green.
@@ -89,7 +93,7 @@ const (
 	GlobalRPOSet Code = "global-rpo-set"
 	// LowerCaseTableNames (blocker, warning): `lower_case_table_names` blocks a global major.
 	LowerCaseTableNames Code = "lower-case-table-names"
-	// LogicalReplicationOn (warning): Logical replication is on, and any replication slot would make a major upgrade roll back.
+	// LogicalReplicationOn (warning): Logical replication is on, and a replication slot can make a major upgrade roll back.
 	LogicalReplicationOn Code = "logical-replication-on"
 	// IntegrationAttached (blocker, warning): An integration is in the way of a PostgreSQL major.
 	IntegrationAttached Code = "zero-etl-integration"
@@ -163,6 +167,8 @@ const (
 	GreenFailed Code = "green-failed"
 	// SwitchoverFailed (blocker): Every switchover timed out.
 	SwitchoverFailed Code = "switchover-failed"
+	// GreenReplaced (info): An earlier run's green was made for another target, and a run deletes it.
+	GreenReplaced Code = "green-replaced"
 	// OldBlueKept (warning): Old blue is still billed.
 	OldBlueKept Code = "old-blue-kept"
 	// NotSwitchedOver (warning): Lists what the switchover did not move to the new database.
@@ -171,6 +177,8 @@ const (
 
 // The run.
 const (
+	// CallFailed (blocker): A call failed for good, and the error is not an answer from RDS.
+	CallFailed Code = "call-failed"
 	// RDSRefused (blocker): RDS refused a call with an error that retrying cannot cure.
 	RDSRefused Code = "rds-refused"
 	// GlobalMinorRefused (blocker): RDS refused an Aurora MySQL minor on a global database.

@@ -104,7 +104,7 @@ type Created struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Region string `json:"region"`
-	// Remove is the command that deletes it.
+	// Remove is the command that deletes it. It is empty for a group that the database uses or still needs.
 	Remove string `json:"remove"`
 }
 

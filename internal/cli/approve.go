@@ -12,6 +12,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/run"
 )
 
@@ -46,7 +47,7 @@ func (a *app) approve() *cobra.Command {
 			answer = "Rejected"
 		}
 		a.out.Plan(approval.Plan)
-		a.out.Line(fmt.Sprintf("%s plan %s. To follow the run: stepup watch %s", answer, approval.Plan.PlanID, name))
+		a.out.Line(fmt.Sprintf("%s plan %s. To follow the run: stepup watch %s", answer, approval.Plan.PlanID, plan.ShellWord(name)))
 		return nil
 	})
 }

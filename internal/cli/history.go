@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -38,10 +39,12 @@ func (a *app) history() *cobra.Command {
 			return err
 		}
 		runs, err := latestRuns(ctx, b, strings.TrimSpace(database), limit)
-		switch {
-		case err != nil:
+		if onlyUnreadable(err) {
+			a.err.Line("Some runs are not listed: " + err.Error())
+		} else if err != nil {
 			return trouble("cannot read the history: %s\nFor the runs made with --local, add --local", rds.Explain(err))
-		case asJSON:
+		}
+		if asJSON {
 			return a.out.JSON(runs)
 		}
 		a.out.History(runs)
@@ -62,17 +65,22 @@ func latestRuns(ctx context.Context, b backend, database string, limit int) ([]a
 	}
 	// A run that ends between the two readings is then in both, not in neither.
 	leases, err := b.Store().Leases(ctx)
-	if err != nil {
+	if err != nil && !onlyUnreadable(err) {
 		return nil, err
 	}
-	if err := b.Store().History(ctx, add); err != nil {
+	if err = errors.Join(err, b.Store().History(ctx, add)); err != nil && !onlyUnreadable(err) {
 		return nil, err
 	}
 	for _, lease := range leases {
 		add(holderOf(ctx, b, lease))
 	}
 	slices.SortStableFunc(runs, func(a, b api.Brief) int { return b.StartedAt.Compare(a.StartedAt) })
-	return runs[:min(len(runs), limit)], nil
+	return runs[:min(len(runs), limit)], err
+}
+
+// onlyUnreadable reports whether a listing is whole but for records that are damaged.
+func onlyUnreadable(err error) bool {
+	return errors.Is(err, store.ErrUnreadable) && !errors.Is(err, store.ErrUnavailable)
 }
 
 func holderOf(ctx context.Context, b backend, lease store.Lease) api.Brief {

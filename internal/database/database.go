@@ -70,6 +70,8 @@ type Node struct {
 	ParameterStatus string `json:"parameterStatus,omitempty"`
 	OptionGroup     string `json:"optionGroup,omitempty"`
 	Class           string `json:"class,omitempty"`
+	// Initializing is set while the storage is still loading from a snapshot, and is slow. It is read, never stored.
+	Initializing bool `json:"-"`
 	// Tags are read, never stored.
 	Tags map[string]string `json:"-"`
 }
@@ -104,6 +106,8 @@ type Member struct {
 type Instance struct {
 	Node
 	Writer bool `json:"writer,omitempty"`
+	// Replication is as a member's. It is read, never stored.
+	Replication string `json:"-"`
 	// ClusterParameterStatus says whether the cluster's group is in effect on this instance.
 	ClusterParameterStatus string `json:"clusterParameterStatus,omitempty"`
 }

@@ -1,6 +1,9 @@
 package database
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // A Deployment is a blue/green deployment as RDS describes it.
 type Deployment struct {
@@ -12,6 +15,8 @@ type Deployment struct {
 	Members        map[string]string
 	// Upgrade is the status of the task that upgrades green.
 	Upgrade string
+	// SourceGone is set where old blue has been looked for after the switchover, and is not there.
+	SourceGone bool
 }
 
 // Switched reports whether green is becoming production, or has become it.
@@ -21,3 +26,6 @@ func (d Deployment) Switched() bool {
 
 // NamedGreen reports whether a database has the kind of name that RDS gives to green until the switchover.
 func NamedGreen(ref Ref) bool { return strings.Contains(ref.ID, "-green-") }
+
+// OldBlueName ends the names that RDS gives to blue in a switchover.
+var OldBlueName = regexp.MustCompile(`-old\d+$`)

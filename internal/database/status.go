@@ -57,6 +57,18 @@ func (m Member) ReplicationEnded() bool {
 	return m.Replication == "terminated" || m.Replication == "error"
 }
 
+// Degraded reports whether the member is a green that DDL or a large object on blue has spoiled for good.
+func (m Member) Degraded() bool {
+	const degraded = "replication degraded"
+	return strings.EqualFold(m.Replication, degraded) ||
+		slices.ContainsFunc(m.Instances, func(i Instance) bool { return strings.EqualFold(i.Replication, degraded) })
+}
+
+// Initializing reports whether any of the member's storage is still loading from a snapshot.
+func (m Member) Initializing() bool {
+	return slices.ContainsFunc(m.Nodes(), func(n Node) bool { return n.Initializing })
+}
+
 // BusyWith names the first thing that keeps some of the database's members from taking a change, if anything does.
 func (d Database) BusyWith(members []Member) (resource, what string, busy bool) {
 	for _, m := range members {

@@ -87,7 +87,8 @@ func captures(pattern *regexp.Regexp, text string) []object {
 
 // generalCauses describe the evidence rather than the database. Parsers name them directly.
 var generalCauses = causeTable{
-	unknownFailure, unknownWarning, precheckFailed, precheckDied, pgUpgradeFailed, upgradeFailed, memberNotReady, logIncomplete,
+	unknownFailure, unknownWarning, precheckFailed, precheckDied, pgUpgradeFailed, upgradeFailed, memberNotReady,
+	canceledByGlobalFailover, blueCannotReplicate, logIncomplete,
 }
 
 var (
@@ -130,6 +131,20 @@ var (
 		summary: "An instance of the cluster is in a state that prevents the upgrade.",
 		fix:     "Bring the instance back to available, or delete it.",
 		pattern: anyOf(`because the instance (?P<object>\S+) has a status of`),
+	}
+	canceledByGlobalFailover = &cause{
+		code:    "upgrade-canceled-by-failover",
+		summary: "RDS canceled the upgrade, because the global database failed over.",
+		fix:     "Wait until the global database is available, and plan again: its primary has changed.",
+		pattern: anyOf(`was cancell?ed because a failover occurred`),
+	}
+	blueCannotReplicate = &cause{
+		code:    "blue-green-slots-or-settings",
+		summary: "RDS could not create the blue/green deployment. The usual reason is replication that blue already has, such as an active logical replication slot.",
+		fix: "On PostgreSQL, find the slots with SELECT slot_name, database, active FROM pg_replication_slots, stop their consumers and drop them, and end any subscription. " +
+			"If there are none, check rds.logical_replication, max_replication_slots, max_wal_senders and max_worker_processes. " +
+			"On MySQL, stop replication from an outside source, and check binlog_format. Then delete the deployment and create it again.",
+		pattern: anyOf(`deployment failed due to (?:external replication|incompatible parameter settings)`),
 	}
 	logIncomplete = &cause{
 		code:     "log-incomplete",

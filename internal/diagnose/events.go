@@ -13,13 +13,19 @@ import (
 // eventSource is the Source of findings that quote events.
 const eventSource = "events"
 
+const deploymentFailure = `creation of (?:the )?blue/green deployment failed`
+
 // Events carry no id, and their categories are unreliable, so only the text tells them apart.
 var (
 	failureEvent = anyOf(`(?:cannot|can ?not|can'?t|could not|couldn'?t) be upgraded`,
 		`(?:unable|failed) to (?:upgrade|perform an? \w+ version upgrade|patch the primary)`,
 		`(?:^|\s|pre-?)upgrade(?: pre-?checks?| checks?)? (?:has |have |was )?(?:failed|timed out|rolled back)`,
-		`pre-?checks? (?:for .* upgrade )?(?:failed|timed out)`, `upgrade rollback`, `pg_upgrade (?:reported failure|can ?not be completed)`)
-	startEvent = anyOf(`version upgrade (?:has )?started`, `pre-?check started for .* upgrade`, `Starting online upgrade pre-?checks`,
+		`pre-?checks? (?:for .* upgrade )?(?:failed|timed out)`, `upgrade rollback`, `pg_upgrade (?:reported failure|can ?not be completed)`,
+		`version upgrade for .* was cancell?ed`, deploymentFailure)
+	// systemEvent is about the operating system, whose upgrade is not the engine's.
+	systemEvent     = anyOf(`upgrade (?:your|the) (?:DB |database )?(?:(?:cluster|instance)(?:'s)? )?operating system`, `^[^:]*\b(?:operating system|OS) upgrade`)
+	deploymentEvent = anyOf(deploymentFailure)
+	startEvent      = anyOf(`version upgrade (?:has )?started`, `pre-?check started for .* upgrade`, `Starting online upgrade pre-?checks`,
 		`Performing online pre-?upgrade checks`)
 	successEvent = anyOf(`version has been upgraded`, `version upgrade (?:has )?(?:finished|complete)`)
 	// bracketed is a snapshot's name, which may hold any word.
@@ -32,8 +38,11 @@ func wording(e database.Event) string {
 
 // IsFailure reports whether the event says that an upgrade failed or will not start.
 func IsFailure(e database.Event) bool {
-	return failureEvent.MatchString(wording(e))
+	return failureEvent.MatchString(wording(e)) && !systemEvent.MatchString(wording(e))
 }
+
+// IsDeploymentFailure reports whether the event says that a blue/green deployment could not be created. That leaves no log.
+func IsDeploymentFailure(e database.Event) bool { return deploymentEvent.MatchString(wording(e)) }
 
 // IsStart reports whether the event marks the start of an attempt or of its prechecks.
 // One attempt may send several.
@@ -115,7 +124,7 @@ func explainEvent(message, source string) []observation {
 
 // explainOtherReason takes a reason that is none of PostgreSQL's.
 func explainOtherReason(o *observation, reason, message string) {
-	switch o.cause = cmp.Or(causeTable{memberNotReady}.match(reason), mysqlCauses.match(reason)); {
+	switch o.cause = cmp.Or(causeTable{memberNotReady, canceledByGlobalFailover, blueCannotReplicate}.match(reason), mysqlCauses.match(reason)); {
 	case o.cause != nil:
 		o.capture(reason, "")
 	case precheckPointer.MatchString(reason) || reason == "" && containsAny(strings.ToLower(message), "checks failed"):
@@ -140,6 +149,9 @@ var eventSubject = anyOf(`\b(?:DB|database) (?:instance|cluster|engine)`, `\bthe
 	`major version upgrade`, `in progress: `, `Postgres cluster`)
 
 func (*eventParser) opens(line []byte) bool {
+	if len(line) <= 2*maxKept && contains(line, "deployment failed") {
+		return deploymentEvent.Match(line)
+	}
 	// The cheap tests come first: in a file of no known format, every line gets here.
 	if len(line) > 2*maxKept || !contains(line, "pgrade") && !contains(line, "nable to patch") ||
 		!contains(line, "be upgraded") && !contains(line, "ersion") && !contains(line, "check") && !contains(line, "nable to") && !contains(line, "luster") {
@@ -155,7 +167,7 @@ func (p *eventParser) read(line []byte) {
 	case len(line) == 0:
 		p.open = nil
 	case p.open != nil && len(p.open.Message) < 4*maxKept && !startsWithDate(line) &&
-		!hasPrefix(line, "Database ", "DB ", "The DB ", "The pre-check", "The engine ", "The downtime", "Upgrade in", "Upgrade prep", "Finished ", "Backing up", "EVENTS"):
+		!hasPrefix(line, "Database ", "DB ", "The DB ", "The pre-check", "The engine ", "The downtime", "Upgrade in", "Upgrade prep", "Finished ", "Creation of ", "Backing up", "EVENTS"):
 		p.open.Message += " " + keep(line)
 	default:
 		p.open = p.events.add(database.Event{Message: string(line[:min(len(line), 2*maxKept)])})

@@ -13,7 +13,22 @@ const (
 	rolledBack  = "The DB engine version upgrade failed. The engine version upgrade rollback succeeded."
 	started     = "The engine version upgrade started."
 	hasUpgraded = "Database cluster engine major version has been upgraded."
+
+	canceledByFailover = "The minor version upgrade for DB cluster app was canceled because a failover occurred on the associated global database. " +
+		"The DB cluster is now running engine version 15.10. Retry the upgrade when the global database is available."
+	externalReplication  = "Creation of blue/green deployment failed due to external replication on the blue primary instance"
+	incompatibleSettings = "Creation of blue/green deployment failed due to incompatible parameter settings. See the guide, then delete and recreate the blue/green deployment."
 )
+
+func TestEventsWithoutALogAreExplainedFromAFile(t *testing.T) {
+	for message, fix := range map[string]string{canceledByFailover: "global database", externalReplication: "pg_replication_slots", incompatibleSettings: "pg_replication_slots"} {
+		var d Diagnosis
+		err := d.ReadLog("events.txt", strings.NewReader(message+"\n"))
+		if found := d.Findings(); err != nil || len(found) != 1 || !d.Failed() || !strings.Contains(found[0].Fix, fix) {
+			t.Errorf("%q gives %+v, %v", message, found, err)
+		}
+	}
+}
 
 func TestKindsOfEvent(t *testing.T) {
 	kinds := map[string][]string{
@@ -25,7 +40,7 @@ func TestKindsOfEvent(t *testing.T) {
 			"Unable to upgrade DB cluster a because the instance b has a status of stopped. Resolve the issue or delete the instance and try again.",
 			"The pre-check for the database cluster engine version upgrade failed or timed out.",
 			"Unable to perform a major version upgrade", "Unable to patch the primary DB cluster", "the instance could not be upgraded",
-			"PreUpgrade checks failed: x",
+			"PreUpgrade checks failed: x", canceledByFailover, externalReplication, incompatibleSettings,
 		},
 		"start": {
 			started, "Database cluster engine major version upgrade started. Cluster remains online.",
@@ -37,6 +52,7 @@ func TestKindsOfEvent(t *testing.T) {
 			"The engine version upgrade finished.", "Database instance engine minor version upgrade complete. Previous version: 1. New version: 2.",
 		},
 		"other": {
+			"We were unable to upgrade your DB cluster operating system. You can wait for the next maintenance window, or you can upgrade your DB cluster operating system manually.",
 			"", "DB instance shutdown.", "The downtime started for the DB instance.", "The post-upgrade tasks are in progress.",
 			"The pre-check finished for the DB engine version upgrade.", "Upgrade preparation in progress: Completed online upgrade prechecks.",
 			"Waiting for the DB engine version upgrade to finish on the primary DB instance.",

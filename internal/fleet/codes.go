@@ -10,5 +10,6 @@ const (
 	InTwoWaves api.Code = "database-in-two-waves"
 	TooLarge   api.Code = "fleet-too-large"
 	Halted     api.Code = "fleet-halted"
+	LeftOut    api.Code = "left-out"
 	PinsKept   api.Code = "pins-kept"
 )

@@ -141,6 +141,8 @@ func (r *Run) judge(c Counts) api.Outcome {
 		return api.Unchanged
 	case !r.Stopped() && c[api.Planned] > 0 && (r.Wave == 0 || c[api.Planned]+c[api.Unchanged] == r.Size()): // or only rehearsed
 		return api.Planned
+	case r.Stopped() && r.LastWave() && r.OwesBake() && c[api.Upgraded]+c[api.Unchanged] == r.Size():
+		return api.Unfinished
 	case r.Wave > 0 && c[api.Upgraded] > 0 && c[api.Upgraded]+c[api.Unchanged] == r.Size():
 		return api.Upgraded
 	case r.Wave > 0 && (c[api.Upgraded]+c[api.Unfinished] > 0 || r.Findings.Has(Halted)):

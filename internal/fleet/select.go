@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/plan"
 )
 
 // A Selection is the databases of each wave, in the order in which they start.
@@ -31,16 +32,17 @@ func (f File) Reach(home string) map[string][]string {
 }
 
 // Select finds each wave's databases among those that each role can see.
-func Select(f File, home string, seen map[string][]database.Database) (Selection, api.Findings) {
+func Select(f File, home string, seen map[string][]database.Database, deployments []database.Deployment) (Selection, api.Findings) {
 	var findings api.Findings
 	selection, waveOf := make(Selection, len(f.Waves)), map[string]string{}
 	for i, w := range f.Waves {
 		regions, all := f.RegionsOf(i, home), seen[f.RequestOf(i).RoleARN]
-		chosen, unknown := w.listed(regions, all)
+		chosen, remarks := w.listed(regions, all)
 		if len(w.Tags) > 0 {
 			chosen = slices.DeleteFunc(slices.Clone(all), func(db database.Database) bool { return !w.tagged(db) || !slices.Contains(regions, db.Region) })
+			chosen, remarks = w.production(chosen, deployments)
 		}
-		findings.Add(unknown...)
+		findings.Add(remarks...)
 		for _, db := range chosen {
 			earlier, taken := waveOf[db.ARN]
 			switch {
@@ -61,10 +63,24 @@ func Select(f File, home string, seen map[string][]database.Database) (Selection
 	return selection, findings
 }
 
-func (w Wave) tagged(db database.Database) bool {
-	if strings.HasPrefix(db.ID, api.CopyPrefix) { // a rehearsal's copy may bear its original's tags
-		return false
+// production leaves out what has only taken over production's tags, with one note for each kind.
+func (w Wave) production(tagged []database.Database, deployments []database.Deployment) (kept []database.Database, notes api.Findings) {
+	left := map[string][]string{}
+	for _, db := range tagged {
+		if what := plan.NotProduction(db, deployments); what == "" {
+			kept = append(kept, db)
+		} else if w.Engine == "" || db.Engine == fold(w.Engine) {
+			left[what] = append(left[what], db.ID)
+		}
 	}
+	for _, what := range slices.Sorted(maps.Keys(left)) {
+		notes = append(notes, api.Note(LeftOut, w.Name, fmt.Sprintf("The wave %s leaves out %s with its tags. Each is %s.", w.Name, databases(len(left[what])), what),
+			"To upgrade one all the same, list it in a wave's databases.", left[what]...))
+	}
+	return kept, notes
+}
+
+func (w Wave) tagged(db database.Database) bool {
 	tags := TagsOf(db)
 	for key, want := range w.Tags {
 		if value, ok := tags[key]; !ok || value != want {

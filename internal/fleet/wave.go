@@ -55,11 +55,18 @@ func (r *Run) EndWave(now time.Time) {
 		r.Findings.Add(api.Block(api.StepCrashed, r.File.Title(),
 			"The wave "+r.File.Waves[r.Wave-1].Name+" lost track of a database: the step NextDatabase failed, and so did its retries.", carryOn))
 	}
-	owed := !r.ChangedAt.IsZero() || r.Resumed && r.Memory.Baked < r.Wave
-	if owed && r.BakeUntil.IsZero() && !r.Stopped() && !r.LastWave() {
-		r.BakeUntil = now.Add(time.Duration(r.File.Waves[r.Wave-1].Bake))
-		r.Memory.Baked = min(r.Memory.Baked, r.Wave-1)
+	if !r.BakeUntil.IsZero() || r.ChangedAt.IsZero() && (!r.Resumed || r.Memory.Baked >= r.Wave) {
+		return
 	}
+	r.Memory.Baked = min(r.Memory.Baked, r.Wave-1)
+	if !r.Stopped() {
+		r.BakeUntil = now.Add(time.Duration(r.File.Waves[r.Wave-1].Bake))
+	}
+}
+
+// OwesBake reports whether the current wave has a bake to see through.
+func (r *Run) OwesBake() bool {
+	return r.Wave > 0 && r.File.Waves[r.Wave-1].Bake > 0 && r.Memory.Baked < r.Wave && (r.Resumed || !r.ChangedAt.IsZero())
 }
 
 // LastWave reports whether no wave follows the current one.

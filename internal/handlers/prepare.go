@@ -50,7 +50,8 @@ func prepare(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase
 	if j.Findings.Add(moved...); j.Findings.Blocked() {
 		return run.Ending, nil
 	}
-	if inplace.Adopt(ctx, w, j); j.InFlight() {
+	inplace.Adopt(ctx, w, j)
+	if w.RecallSnapshot(ctx, s); j.InFlight() {
 		return run.Upgrading, nil
 	}
 	// What blocks now may have cleared by the time that a gate opens.

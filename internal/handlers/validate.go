@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/stepup-rds/stepup/internal/api"
-	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/rehearsal"
 	"github.com/stepup-rds/stepup/internal/run"
@@ -43,7 +42,7 @@ func validate(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phas
 	}
 	request := s.Request
 	request.PlanID = cmp.Or(s.Gates.PlanID, request.PlanID)
-	p, findings, err := makePlan(ctx, w, request, j.Database)
+	p, findings, err := makePlan(ctx, w, s, request)
 	if err != nil {
 		return "", err
 	}
@@ -94,12 +93,17 @@ func discover(ctx context.Context, w *workflow.Workflow, s *run.State) error {
 	return w.Hold(ctx, s, 0)
 }
 
-func makePlan(ctx context.Context, w *workflow.Workflow, request api.Request, db database.Database) (plan.Plan, api.Findings, error) {
-	facts, unread, err := w.Survey(ctx, request, db)
+func makePlan(ctx context.Context, w *workflow.Workflow, s *run.State, request api.Request) (plan.Plan, api.Findings, error) {
+	facts, unread, err := w.Survey(ctx, request, s.Production.Database)
 	if err != nil {
 		return plan.Plan{}, nil, err
 	}
 	p, findings := strategy.Plan(facts)
+	if !request.PlansOnly() && !findings.Blocked() {
+		for _, created := range plan.CarriedEarlier(facts, p) {
+			s.Inherit(created)
+		}
+	}
 	return p, append(findings, unread...), nil
 }
 
@@ -133,7 +137,7 @@ func revalidate(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Ph
 	}
 	request := s.Request
 	request.TargetVersion, request.PlanID, request.Snapshot = j.Plan.To, "", new(false)
-	rest, findings, err := makePlan(ctx, w, request, j.Database)
+	rest, findings, err := makePlan(ctx, w, s, request)
 	if err != nil {
 		return "", err
 	}

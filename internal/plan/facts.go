@@ -25,6 +25,8 @@ type Facts struct {
 	CarriedGroups []CarriedGroup
 	Maintenance   []Maintenance
 	Integrations  []string
+	// Deployments are the blue/green deployments around the database. It is nil if they have not been read.
+	Deployments []database.Deployment
 
 	// The rest depends on the route.
 
@@ -36,6 +38,8 @@ type Facts struct {
 	Families map[database.Group]string
 	// Quotas holds each region's quotas by RDS's names for them.
 	Quotas map[string]map[string]Quota
+	// MayHaveCopy is set if a quota is tight, and a rehearsal's copy of the database may be taking up some of it.
+	MayHaveCopy bool
 	// FreeGiB holds each instance's free storage, by ARN.
 	FreeGiB map[string]float64
 	// SupportEnds is when standard support for the target's major ends.

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"regexp"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 var notNameSafe = regexp.MustCompile(`[^a-z0-9]+`)
@@ -21,12 +23,9 @@ func Digest(length int, parts ...string) string {
 	return hex.EncodeToString(sum[:])[:length]
 }
 
-var shellSafe = regexp.MustCompile(`^[\w.:/=@,-]+$`)
-
 // ShellWord quotes text so that a command printed for the user takes it as one word.
 func ShellWord(text string) string {
-	if shellSafe.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	// Quote fails only for a null byte, which no argument can hold.
+	word, _ := syntax.Quote(strings.ReplaceAll(text, "\x00", ""), syntax.LangBash)
+	return word
 }

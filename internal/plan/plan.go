@@ -15,6 +15,8 @@ type Draft struct {
 	Findings api.Findings
 	// Duplicated lists the clusters and instances of which the upgrade needs a second one for a while.
 	Duplicated []database.Node
+	// DuplicatesMayExist is set if an earlier run may have made them, so that they already count against the quota.
+	DuplicatesMayExist bool
 }
 
 // A Strategy plans the way along a route. It is asked only if there is a hop to take.
@@ -41,6 +43,7 @@ func Make(f Facts, strategy Strategy) (Plan, api.Findings) {
 	d.Steps = append(d.Steps, d.analyzeSteps()...)
 	d.ID = fingerprint(d.Facts, d.Plan).String()
 
+	d.checkProduction()
 	d.checkAhead()
 	d.checkStranded()
 	if len(d.Steps) > 0 || findings.Blocked() {

@@ -73,12 +73,21 @@ func (d *Draft) groupDemands() (demands []demand) {
 }
 
 func (d *Draft) databaseDemands() (demands []demand) {
+	mayExist := d.DuplicatesMayExist || d.MayHaveCopy
 	for _, n := range d.Duplicated {
 		if n.Kind == database.KindCluster {
-			demands = append(demands, demand{n.Region, "DBClusters", "clusters", true})
+			demands = append(demands, demand{n.Region, "DBClusters", "clusters", mayExist})
 		} else {
-			demands = append(demands, demand{n.Region, "DBInstances", "instances", true})
+			demands = append(demands, demand{n.Region, "DBInstances", "instances", mayExist})
 		}
 	}
 	return demands
+}
+
+// ShortOfRoom reports whether a quota might not allow a second of each of the database's clusters and instances.
+func (f Facts) ShortOfRoom() bool {
+	return slices.ContainsFunc([]string{"DBClusters", "DBInstances"}, func(name string) bool {
+		quota, read := f.Quotas[f.Database.Region][name]
+		return read && quota.Used+int64(len(f.Database.Nodes())) > quota.Max
+	})
 }

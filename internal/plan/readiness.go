@@ -67,7 +67,7 @@ func statusFindings(m database.Member, n database.Node) api.Findings {
 func remedy(n database.Node) string {
 	switch n.Status {
 	case "stopped", "stopping":
-		return fmt.Sprintf("Start it: aws rds start-db-%s --region %s --db-%[1]s-identifier %[3]s", n.Kind, n.Region, n.ID)
+		return fmt.Sprintf("Start it: aws rds start-db-%s --region %s --db-%[1]s-identifier %[3]s", n.Kind, n.Region, ShellWord(n.ID))
 	case "storage-full":
 		return "Give it more storage, and wait until it is available."
 	case "incompatible-parameters":

@@ -58,6 +58,17 @@ func ExistingSnapshot(snapshots []Snapshot, db database.Database, p Plan, execut
 	return slices.MaxFunc(resumed, func(a, b Snapshot) int { return a.Taken.Compare(b.Taken) }), true
 }
 
+// EarlierSnapshot returns the last snapshot that a run to the same target took, and did not give up on.
+func EarlierSnapshot(snapshots []Snapshot, db database.Database, p Plan) (last Snapshot, ok bool) {
+	for _, snapshot := range snapshots {
+		if strings.HasPrefix(snapshot.Name, snapshotStem(db.Primary().Ref, p.To)) && snapshot.Tags[EndedTag] == "" &&
+			snapshot.Status == database.Available && (!ok || snapshot.Taken.After(last.Taken)) {
+			last, ok = snapshot, true
+		}
+	}
+	return last, ok
+}
+
 // Progressed reports whether some member has moved along the route since a snapshot of a version was
 // taken. A pending version is no progress: anyone may have queued it, long after the snapshot.
 func Progressed(db database.Database, p Plan, since string) bool {

@@ -68,7 +68,7 @@ func needOf(theCopy database.Member, target string) need {
 	switch {
 	case theCopy.Broken():
 		return isBroken
-	case !theCopy.Idle():
+	case !theCopy.Idle(), theCopy.Initializing(): // an upgrade would be timed on storage that is still slow
 		return needsTime
 	case theCopy.At(target):
 		return isUpgraded

@@ -114,12 +114,7 @@ func copyRecord(s *run.State) store.Copy {
 func disposeOfCopy(ctx context.Context, w *workflow.Workflow, s *run.State) bool {
 	r := s.Rehearsal
 	if keep := s.Request.KeepCopy(); keep > 0 && r.Copy.ARN != "" {
-		r.KeptUntil = r.EndedAt.Add(keep)
-		w.BestEffort(ctx, "note how long to keep the copy", func(ctx context.Context) error { return w.Store.NoteCopy(ctx, copyRecord(s)) })
-		r.Findings.Add(api.Note(api.CopyKept, r.Copy.ID,
-			fmt.Sprintf("The copy %s is kept, and billed, until %s. The first sweep after that removes it.", r.Copy.ID, r.KeptUntil.Format(time.RFC3339)),
-			"After a local run, sweep with: stepup sweep"))
-		return true
+		return keepCopy(ctx, w, s, r.EndedAt.Add(keep))
 	}
 	err := removeCopy(ctx, w, copyRecord(s))
 	if err == nil {
@@ -133,5 +128,26 @@ func disposeOfCopy(ctx context.Context, w *workflow.Workflow, s *run.State) bool
 	r.Findings.Add(api.Warn(api.CopyKept, r.Copy.ID,
 		fmt.Sprintf("The copy %s could not be removed, and is billed until it is: %s.", r.Copy.ID, rds.Explain(err)),
 		"Leave it to the sweep, or delete it yourself."))
+	return true
+}
+
+// keepCopy tells the sweep to spare the copy, and promises that only once it is on record.
+func keepCopy(ctx context.Context, w *workflow.Workflow, s *run.State, until time.Time) (done bool) {
+	r, record := s.Rehearsal, copyRecord(s)
+	record.KeptUntil = until
+	switch err := w.Store.NoteCopy(ctx, record); {
+	case err == nil:
+		r.KeptUntil = until
+		r.Findings.Add(api.Note(api.CopyKept, r.Copy.ID,
+			fmt.Sprintf("The copy %s is kept, and billed, until %s. The first sweep after that removes it.", r.Copy.ID, until.Format(time.RFC3339)),
+			"After a local run, sweep with: stepup sweep"))
+	case workflow.MayClear(err) && w.Now().Sub(r.EndedAt) < run.RemovalPatience:
+		s.Production.Waiting = "recording how long to keep the copy: " + rds.Explain(err)
+		return false
+	default:
+		r.Findings.Add(api.Warn(api.CopyKept, r.Copy.ID,
+			fmt.Sprintf("The copy %s is left, and billed, but keepCopyFor could not be recorded, so the next sweep may remove it: %s.", r.Copy.ID, rds.Explain(err)),
+			"To keep it, remove its tag "+api.CopyTag+", and delete it yourself afterwards."))
+	}
 	return true
 }

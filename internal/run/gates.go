@@ -89,7 +89,7 @@ func (s *State) Hold(now time.Time) Hold {
 	case !j.OutageIsNext():
 		return Hold{}
 	case s.AwaitsApproval():
-		return Hold{Phase: AwaitingApproval, Waiting: "approval: stepup approve " + s.Execution.Name}
+		return Hold{Phase: AwaitingApproval, Waiting: "approval: stepup approve " + plan.ShellWord(s.Execution.Name)}
 	case closed && s.MayReplan() && snapshotBegun: // by the next window it would be stale, and take as long again
 		return Hold{Phase: Ending, Findings: api.Findings{api.Block(api.OutsideWindow, j.Database.ID,
 			"The window closed while the snapshot was being taken, before the upgrade could begin.",

@@ -56,8 +56,8 @@ func (s *State) account(outcome api.Outcome, v Verdict, now time.Time) api.Resul
 		SchemaVersion: api.SchemaVersion, Outcome: outcome, Findings: append(api.Findings{}, j.Findings...),
 		Database: cmp.Or(db.ID, request.Database), ARN: db.ARN, Kind: db.Kind, Region: db.Region, Engine: db.Engine,
 		FromVersion: j.Plan.From, TargetVersion: cmp.Or(j.Plan.To, request.TargetVersion), Route: plan.Versions(j.Plan.Hops), PlanID: j.Plan.ID,
-		Members: append([]database.Member{}, db.Members...), Steps: append([]api.Step{}, j.Plan.Steps...), Created: append([]api.Created{}, s.Created...),
-		Restore: s.Snapshot.Restore, Outage: api.Outage{InPlaceSeconds: v.InPlaceSeconds}, Rehearsal: s.Rehearsal,
+		Members: append([]database.Member{}, db.Members...), Steps: append([]api.Step{}, j.Plan.Steps...), Created: s.created(outcome),
+		Outage: api.Outage{InPlaceSeconds: v.InPlaceSeconds}, Rehearsal: s.Rehearsal,
 		Approval: s.Gates.Approval, Alarms: s.Gates.Alarms, Execution: s.Execution.Name, StartedAt: cmp.Or(s.StartedAt, now), FinishedAt: now,
 	}
 	for i := range r.Steps {
@@ -69,13 +69,47 @@ func (s *State) account(outcome api.Outcome, v Verdict, now time.Time) api.Resul
 	atWork := v.AtWork || slices.ContainsFunc(db.Members, database.Member.Upgrading)
 	if len(db.Members) > 0 {
 		r.Version, r.Outage.Seconds = db.Lowest(), OutageSeconds(j.Timings())
+		if s.primaryTouched(v) {
+			r.Restore = s.Snapshot.Restore
+		}
+		moved := len(j.Plan.Owed) > 0 || slices.ContainsFunc(db.Nodes(), func(n database.Node) bool { return n.Version != j.Plan.From })
 		// While RDS is at work, today's values would be tomorrow's downgrade.
-		if outcome == api.Upgraded || outcome == api.Unfinished && !atWork || outcome == api.Unchanged && j.Findings.Has(api.AlreadyPastTarget) {
+		if outcome == api.Upgraded || outcome == api.Unfinished && !atWork && moved || outcome == api.Unchanged && j.Findings.Has(api.AlreadyPastTarget) {
 			r.HandBack = plan.HandBack(db, j.Plan)
 		}
 	}
 	r.Summary = summary(r, db, atWork)
 	return r
+}
+
+// created lists what the run has left, without a command that deletes a group which the database uses or still needs.
+func (s *State) created(outcome api.Outcome) []api.Created {
+	j := &s.Production
+	needed := j.Database.Attachments()
+	if outcome == api.Unfinished {
+		needed = append(needed, j.Plan.Owed...)
+		for _, hop := range j.Plan.Hops {
+			needed = append(needed, hop.Groups...)
+		}
+	}
+	created := append([]api.Created{}, s.Created...)
+	for i, c := range created {
+		if slices.ContainsFunc(needed, func(a database.Attachment) bool { return plan.CreatedGroup(a.Group) == c }) {
+			created[i].Remove = ""
+		}
+	}
+	return created
+}
+
+// primaryTouched reports whether the primary may have changed since its snapshot. If it has not, a restore would only lose writes.
+func (s *State) primaryTouched(v Verdict) bool {
+	j := &s.Production
+	primary := j.Database.Primary()
+	return primary.Version != s.Snapshot.Version || primary.Upgrading() || s.Crash != nil && v.AtWork ||
+		slices.ContainsFunc(j.Plan.Steps, func(step api.Step) bool {
+			sent := step.Status.InFlight() || step.Status == api.StepDone || step.Status == api.StepFailed
+			return sent && step.Outage && (step.Member.ARN == primary.ARN || step.Call == api.ModifyGlobalCluster)
+		})
 }
 
 // asked returns the request, also for a run that never got to read its input.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/plan"
 )
 
 // State is the one document that every handler takes and returns. encode.go has its form as JSON.
@@ -71,6 +72,10 @@ type Snapshot struct {
 // Green is a run's blue/green deployment.
 type Green struct {
 	Deployment string `json:"deployment,omitempty"`
+	// Requested is set once this run has asked for the deployment, rather than adopting it.
+	Requested bool `json:"requested,omitempty"`
+	// LaggingSince is when green first showed a lag that an idle blue would explain.
+	LaggingSince time.Time `json:"laggingSince,omitzero"`
 	// Finished is set once green is on the target version with its groups in effect.
 	Finished bool `json:"finished,omitempty"`
 	// Analyzed is set once ANALYZE on green has ended, well or not.
@@ -108,10 +113,15 @@ func (s *State) MayReplan() bool {
 // NoteCreated lists something that the run has made. Making it can keep the database busy for a
 // little while, and that is waited for even if the request allows no wait for other people's work.
 func (s *State) NoteCreated(created api.Created) {
+	s.Inherit(created)
+	s.Production.Patience = max(s.Production.Patience, StartLag)
+}
+
+// Inherit lists something that an earlier run has made for the upgrade that this one resumes.
+func (s *State) Inherit(created api.Created) {
 	if !slices.Contains(s.Created, created) {
 		s.Created = append(s.Created, created)
 	}
-	s.Production.Patience = max(s.Production.Patience, StartLag)
 }
 
 // ForgetCreated takes something off the list, once it has been removed.
@@ -121,5 +131,5 @@ func (s *State) ForgetCreated(name string) {
 
 // Tags returns the tags of everything that the run creates.
 func (s *State) Tags() map[string]string {
-	return map[string]string{"stepup:database": s.Production.Database.ARN, "stepup:target": s.Production.Plan.To}
+	return map[string]string{"stepup:database": s.Production.Database.ARN, plan.TargetTag: s.Production.Plan.To}
 }

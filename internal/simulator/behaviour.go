@@ -120,6 +120,12 @@ type Behaviour struct {
 	GreenKeepsTags bool `json:"greenKeepsTags,omitempty"`
 	// RenamingLingers is how long green is still renaming after the switchover.
 	RenamingLingers Duration `json:"renamingLingers,omitempty"`
+	// SourceIdle has nothing write to blue, so that a physical PostgreSQL green
+	// reports a lag that climbs to five minutes, when the log is switched.
+	SourceIdle bool `json:"sourceIdle,omitempty"`
+	// DegradedStaysAvailable shows DDL on blue in green's replication status
+	// alone, and leaves the deployment AVAILABLE.
+	DegradedStaysAvailable bool `json:"degradedStaysAvailable,omitempty"`
 	// LagUnpublished leaves the lag metrics without datapoints.
 	LagUnpublished bool `json:"lagUnpublished,omitempty"`
 

@@ -20,6 +20,7 @@ const (
 
 	replicating = "replicating"
 	terminated  = "terminated"
+	degraded    = "replication degraded"
 
 	multiAZClusterClass = "db.m6gd.large"
 )

@@ -124,7 +124,7 @@ func (r *RDS) listed(db *database) bool {
 }
 
 func (r *RDS) statusInfos(db *database) []statusInfoXML {
-	if !r.listed(db) {
+	if !r.listed(db) && db.replication != degraded {
 		return nil
 	}
 	return []statusInfoXML{{"read replication", db.replication, db.replication == replicating}}
@@ -217,6 +217,7 @@ type instanceXML struct {
 	InstanceCreateTime                  string                   `xml:",omitempty"`
 	Roles                               []roleXML                `xml:"AssociatedRoles>DBInstanceRole"`
 	SubnetGroup                         string                   `xml:"DBSubnetGroup>DBSubnetGroupName"`
+	StorageOperationStatus              string                   `xml:",omitempty"`
 	MaxAllocatedStorage                 int                      `xml:",omitempty"`
 	DBClusterIdentifier                 string                   `xml:",omitempty"`
 	SourceInstance                      string                   `xml:"ReadReplicaSourceDBInstanceIdentifier,omitempty"`
@@ -257,6 +258,10 @@ func (r *RDS) instanceXML(db *database) instanceXML {
 	if db.status != statusCreating {
 		host, port := r.address(db)
 		out.Endpoint, out.InstanceCreateTime = &endpointXML{host, port}, timestamp(db.created)
+	}
+	loading := time.Duration(r.scenario.Timing.Initialize)
+	if db.origin != nil && !isAurora(db.engine) && loading > 0 && r.now.Sub(db.created) < r.restoreTime()+loading {
+		out.StorageOperationStatus = "Initializing"
 	}
 	if db.cluster != nil {
 		out.DBClusterIdentifier = db.cluster.id

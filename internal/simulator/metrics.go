@@ -52,6 +52,10 @@ func (r *RDS) metric(db *database, name string) (value float64, unit string) {
 	if d.status != provisioning && d.status != invalidConfiguration {
 		lag = max(d.caughtUp.Sub(r.now), 0).Seconds()
 	}
+	if lag == 0 && r.switches.SourceIdle && db.engine == postgres && !d.logical {
+		// A datapoint is taken once a minute, and not when the log is switched.
+		lag = (r.now.Sub(d.created).Truncate(time.Minute)%(5*time.Minute) + 45*time.Second).Seconds()
+	}
 	if lag >= 0 && d.logical {
 		lag *= walPerSecond
 	}

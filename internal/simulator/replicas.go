@@ -35,6 +35,8 @@ func (r *RDS) checkReplicaOrder(db *database, to *engineVersion, major bool) err
 			return refuse(codeCombination, "You can't upgrade the read replica %s. Upgrade its source DB instance instead.", db.id)
 		}
 		return nil
+	case isDb2(db.engine) && major && (follows || db.liveReplicas() != nil):
+		return refuse(codeCombination, "A major version upgrade isn't supported for a Db2 DB instance with replicas.")
 	case db.engine == postgres && major && follows:
 		return refuse(codeValue, "Major Version Upgrade not supported for Postgres Read Replica DB Instances")
 	case db.isMultiAZCluster() && major, isDb2(db.engine), db.engine == postgres && follows && r.switches.CascadeAnyOrder:

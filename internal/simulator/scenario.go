@@ -106,6 +106,9 @@ type Timing struct {
 	Create  Duration `json:"create,omitempty"`
 	Restore Duration `json:"restore,omitempty"`
 	Delete  Duration `json:"delete,omitempty"` // default 3m
+	// Initialize (default none) is how long a restored or green instance outside
+	// Aurora still loads its storage after it has been created.
+	Initialize Duration `json:"initialize,omitempty"`
 	// Settle (default 9m) and CatchUp (default none) are how long green is still
 	// modifying, and behind, once its deployment is AVAILABLE.
 	Settle  Duration `json:"settle,omitempty"`

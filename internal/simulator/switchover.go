@@ -44,6 +44,9 @@ func (r *RDS) checkSwitchover(d *deployment) error {
 	if d.status != deploymentAvailable && (d.status != switchoverFailed || r.switches.AfterTimeout != failedRetryable) {
 		return refuse(codeDeploymentState, "The blue/green deployment %s can't be switched over while its status is %s.", d.id, d.status)
 	}
+	if d.green().replication == degraded {
+		return refuse(codeDeploymentState, "The blue/green deployment %s can't be switched over while its replication is degraded.", d.id)
+	}
 	for _, p := range d.pairs {
 		for _, db := range []*database{p.blue, p.green} {
 			if db.status != statusAvailable || db.attempt != nil {
@@ -132,6 +135,9 @@ func (r *RDS) oldSuffix(d *deployment) string {
 // changeSchema is DDL on blue, which logical replication cannot carry.
 func (r *RDS) changeSchema(db *database) {
 	if d := r.deploymentOf(db); d != nil && d.logical && d.status == deploymentAvailable {
+		if d.green().replication = degraded; r.switches.DegradedStaysAvailable {
+			return
+		}
 		d.status = invalidConfiguration
 		d.details = "Replication degraded: data definition language (DDL) changes aren't supported. Delete and recreate the deployment."
 	}

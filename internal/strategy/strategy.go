@@ -53,7 +53,12 @@ func Of(s *run.State) Strategy {
 
 // Plan makes production's plan by the strategy that the request names.
 func Plan(facts plan.Facts) (plan.Plan, api.Findings) {
-	return plan.Make(facts, rehearsal.Before(strategies[cmp.Or(facts.Request.Strategy, api.InPlace)]))
+	p, findings := plan.Make(facts, rehearsal.Before(strategies[cmp.Or(facts.Request.Strategy, api.InPlace)]))
+	if facts.Request.Strategy == api.BlueGreen {
+		findings.Add(bluegreen.Leftovers(facts, p)...)
+		findings.Sort()
+	}
+	return p, findings
 }
 
 // EndTrial ends the trial of a run that has stopped in the middle of one.

@@ -10,6 +10,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/diagnose"
+	"github.com/stepup-rds/stepup/internal/plan"
 )
 
 // Evidence is what an attempt's events and logs say of a member. What cannot be read says nothing.
@@ -51,10 +52,19 @@ func (a *Attempt) Gaps() api.Findings {
 	switch {
 	case a.err != nil:
 		return api.Findings{Skipped(a.member.ID, "all of the failed upgrade's logs and events", a.err)}
-	case a.logsRead == 0:
+	case a.logsRead == 0 && !slices.ContainsFunc(a.events, diagnose.IsDeploymentFailure):
 		host := cmp.Or(a.host.ID, a.member.ID)
 		return api.Findings{api.Warn(api.NoUpgradeLog, a.member.ID, "RDS left no upgrade log of this attempt on "+host+".",
-			fmt.Sprintf("Look again in a few minutes, under Logs & events in the console or with: aws rds describe-db-log-files --region %s --db-instance-identifier %s", a.member.Region, host))}
+			fmt.Sprintf("Look again in a few minutes, under Logs & events in the console or with: aws rds describe-db-log-files --region %s --db-instance-identifier %s", a.member.Region, plan.ShellWord(host)))}
 	}
 	return nil
+}
+
+// ExplainDeployment gives the cause that a failed blue/green deployment's own status names, if any.
+func ExplainDeployment(d database.Deployment) api.Findings {
+	var diagnosis diagnose.Diagnosis
+	if e := (database.Event{Message: d.Details}); diagnose.IsDeploymentFailure(e) {
+		diagnosis.ReadEvents([]database.Event{e})
+	}
+	return diagnosis.Findings()
 }

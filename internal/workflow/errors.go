@@ -62,9 +62,21 @@ func Trouble(resource string, err error) api.Finding {
 		return api.Block(api.AccessDenied, resource, "AWS denied a call: "+said+".",
 			"Give the caller that permission and valid credentials, and run the same request again.")
 	}
-	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrUnreadable) {
+	if errors.Is(err, store.ErrUnreadable) {
+		return api.Block(api.StoreUnavailable, resource, "No change is made while stepup's own records cannot be read: "+said+".",
+			"Make sure that no other run is going on, and delete the damaged file or item; or update stepup, if a later release wrote it. Then run the request again.")
+	}
+	if errors.Is(err, store.ErrUnavailable) {
 		return api.Block(api.StoreUnavailable, resource, "No change is made without the lock, and that cannot be checked: "+said+".",
 			"Check the stack's DynamoDB table, or STEPUP_STATE_DIR for a local run, and run the same request again.")
+	}
+	switch service := rds.Service(err); {
+	case rds.FromRDS(err):
+	case rds.Code(err) != "":
+		return api.Block(api.CallFailed, resource, service+" refused a call: "+said+".", "Clear the cause that "+service+" names, and run the same request again.")
+	default:
+		return api.Block(api.CallFailed, resource, "A step failed without a refusal from AWS: "+said+".",
+			"If the message names a cause, such as credentials or the network, clear it and run the same request again. Otherwise, report it as a bug in stepup.")
 	}
 	return api.Block(api.RDSRefused, resource, "RDS refused a call: "+said+".",
 		"Clear the cause that RDS names, and run the same request again.")

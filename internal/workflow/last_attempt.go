@@ -95,6 +95,14 @@ func (w *Workflow) DiagnoseDatabase(ctx context.Context, subject database.Ref) (
 		w.readServerLog(ctx, a)
 		findings.Add(append(a.Findings(), a.Gaps()...)...)
 	}
+	// A deployment's events are its own, so the database's may not tell of its failure.
+	deployments, _ := w.RDS.Deployments(ctx, found.Database) // they only add to what the events and logs say
+	for _, d := range deployments {
+		if causes := ExplainDeployment(d); d.Source == found.Database.ARN && len(causes) > 0 {
+			attempted = true
+			findings.Add(causes.About(found.Database.Primary().ID).Without(findings)...)
+		}
+	}
 	if !attempted {
 		findings.Add(api.Warn(api.NoUpgradeLog, subject.ID,
 			fmt.Sprintf("RDS has no upgrade event and no upgrade log for %s in the last 14 days.", subject.ID),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/run"
 )
 
@@ -24,7 +25,7 @@ func (w *Workflow) Hold(ctx context.Context, s *run.State, wait time.Duration) e
 	err := w.Store.Hold(ctx, lease)
 	if held, ok := errors.AsType[store.HeldError](err); ok {
 		s.Job().Findings.Add(api.Block(api.Locked, s.Production.Database.ID, fmt.Sprintf("Another run is in progress on %s: %v.", s.Production.Database.ID, held),
-			fmt.Sprintf("Follow it with 'stepup watch %s', or stop it with 'stepup cancel %[1]s'.", held.Holder.Owner.Name), held.Holder.Owner.Name))
+			fmt.Sprintf("Follow it with 'stepup watch %s', or stop it with 'stepup cancel %[1]s'.", plan.ShellWord(held.Holder.Owner.Name)), held.Holder.Owner.Name))
 		return nil
 	}
 	if duplicate, ok := errors.AsType[store.DuplicateError](err); ok {

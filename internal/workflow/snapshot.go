@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
@@ -60,8 +61,7 @@ func (w *Workflow) AwaitSnapshot(ctx context.Context, s *run.State) (bool, error
 	switch {
 	case snapshot.Status == database.Available:
 		step.End(api.StepDone, w.Now())
-		snapshot.Version, snapshot.Taken = cmp.Or(snapshot.Version, j.Database.Primary().Version), cmp.Or(snapshot.Taken, step.StartedAt)
-		s.Snapshot = run.Snapshot{ARN: snapshot.ARN, Version: snapshot.Version, Restore: plan.Restore(j.Database, snapshot)}
+		keepSnapshot(s, snapshot, step.StartedAt)
 		return true, nil
 	case database.Node{Status: snapshot.Status}.Stuck():
 		step.End(api.StepFailed, w.Now())
@@ -72,6 +72,28 @@ func (w *Workflow) AwaitSnapshot(ctx context.Context, s *run.State) (bool, error
 		step.Status = api.StepRunning
 	}
 	return false, nil
+}
+
+func keepSnapshot(s *run.State, snapshot plan.Snapshot, asked time.Time) {
+	db := s.Job().Database
+	snapshot.Version, snapshot.Taken = cmp.Or(snapshot.Version, db.Primary().Version), cmp.Or(snapshot.Taken, asked)
+	s.Snapshot = run.Snapshot{ARN: snapshot.ARN, Version: snapshot.Version, Restore: plan.Restore(db, snapshot)}
+}
+
+// RecallSnapshot finds an earlier run's snapshot, for a run that joins the upgrade too late to take one.
+func (w *Workflow) RecallSnapshot(ctx context.Context, s *run.State) {
+	j := &s.Production
+	if s.Trial != nil || s.Snapshot.ARN != "" || !s.Request.WantsSnapshot() || j.Hop > 0 && !j.InFlight() {
+		return
+	}
+	primary := j.Database.Primary().Ref
+	snapshots, err := w.RDS.Snapshots(ctx, primary)
+	if err != nil {
+		j.Findings.Add(Skipped(primary.ID, "for an earlier run's snapshot", err))
+	} else if snapshot, ok := plan.EarlierSnapshot(snapshots, j.Database, j.Plan); ok {
+		s.Inherit(plan.CreatedSnapshot(primary, snapshot.Name))
+		keepSnapshot(s, snapshot, w.Now())
+	}
 }
 
 // TakeSnapshot starts the snapshot, unless there is one or the upgrade has happened without it.
@@ -94,7 +116,7 @@ func (w *Workflow) TakeSnapshot(ctx context.Context, s *run.State) (bool, error)
 		s.NoteCreated(plan.CreatedSnapshot(step.Member, name))
 	case rds.Classify(err) == rds.Busy:
 		j.WaitWhileBusy(step.Member.ID, "RDS answers "+rds.Explain(err), w.Now())
-	case rds.Classify(err) == rds.Refused:
+	case rds.Classify(err) == rds.Refused && rds.FromRDS(err):
 		step.End(api.StepRefused, w.Now())
 		j.Findings.Add(api.Block(api.SnapshotFailed, step.Member.ID, "RDS refused the snapshot: "+rds.Explain(err)+".",
 			`Clear the cause that RDS names, or take a snapshot yourself and pass "snapshot": false.`))

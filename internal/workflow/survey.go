@@ -58,6 +58,12 @@ func (w *Workflow) Survey(ctx context.Context, request api.Request, db database.
 	route, _ := plan.Route(known)
 	v.ahead(ctx, known, route, plan.Owed(known))
 	v.running.Wait()
+	if request.Rehearse != "" && v.facts.ShortOfRoom() {
+		census := w.RDS.Census(ctx, []string{db.Region})
+		v.facts.MayHaveCopy = len(census.Unread) > 0 || slices.ContainsFunc(census.Databases, func(other database.Database) bool {
+			return other.Primary().Tags[api.CopyTag] == db.ARN
+		})
+	}
 
 	slices.SortFunc(v.unread, func(a, b api.Finding) int { return cmp.Compare(a.Summary, b.Summary) })
 	slices.SortStableFunc(v.facts.Maintenance, func(a, b plan.Maintenance) int { return cmp.Compare(a.Resource, b.Resource) })
@@ -101,11 +107,32 @@ func (v *survey) present(ctx context.Context, request api.Request, db database.D
 			}
 		}
 	}
+	if request.Strategy == api.BlueGreen || database.NamedGreen(db.Ref) {
+		v.deployments(ctx, db)
+	}
 	if primary := db.Primary(); version.IsPostgres(db.Engine) || version.IsMySQL(db.Engine) {
 		read(v, reading{"for zero-ETL integrations", helpful},
 			func() ([]string, error) { return v.rds.Integrations(ctx, primary.Ref) },
 			func(names []string) { v.facts.Integrations = names })
 	}
+}
+
+func (v *survey) deployments(ctx context.Context, db database.Database) {
+	read(v, reading{"for blue/green deployments", helpful},
+		func() ([]database.Deployment, error) {
+			deployments, err := v.rds.Deployments(ctx, db)
+			for i, d := range deployments {
+				if old, ok := database.ParseARN(d.Source); ok && d.Target == db.ARN && d.Switched() {
+					old.Region = d.Region
+					_, failure := v.rds.Read(ctx, old)
+					deployments[i].SourceGone = failure != nil && rds.Classify(failure) == rds.NotFound
+				}
+			}
+			return deployments, err
+		},
+		func(deployments []database.Deployment) {
+			v.facts.Deployments = append([]database.Deployment{}, deployments...)
+		})
 }
 
 func (v *survey) settings(ctx context.Context, group database.Group) {

@@ -138,7 +138,7 @@ func TestRehearsal(t *testing.T) {
 		},
 		"no room for a copy": {
 			account: aurora + "quotas: {DBInstances: {max: 2}}", request: first, outcome: api.Refused,
-			findings: list("warning quota-reached DBInstances", "blocker rds-refused InstanceQuotaExceeded"), then: cleanedUp(),
+			findings: list("blocker quota-reached DBInstances"), then: wroteNothing,
 		},
 		"no room for a copy of a database without backups": {
 			account: instance("backupRetention: 0") + "quotas: {DBInstances: {max: 1}}", request: first, outcome: api.Refused, then: cleanedUp(),

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -88,12 +87,7 @@ func generateFleet(seed uint64) fleetCase {
 		c.fields[wave] = fmt.Sprintf(`"tags": {"env": %q}`, wave)
 		members := where(c.scenario.Instances, func(i simulator.Instance) bool { return waveOf(i.ID) == wave })
 		if has(20, "a wave uses blue/green") {
-			// Old blue keeps its tags, so a rerun would select it.
-			var ids []string
-			for _, m := range members {
-				ids = append(ids, strconv.Quote(m.ID))
-			}
-			c.fields[wave] = `"strategy": "blue-green", "databases": [` + strings.Join(ids, ", ") + `]`
+			c.fields[wave] += `, "strategy": "blue-green"`
 		} else if has(25, "a wave is rehearsed") {
 			c.fields[wave] += `, "rehearse": "first"`
 		} else {
@@ -154,6 +148,9 @@ func (c fleetCase) first(t *testing.T, w *local.World) local.FleetEnding {
 func checkClaims(t *testing.T, w *local.World, result fleet.Result) {
 	versions := map[string]string{}
 	for _, db := range w.RDS.Databases() {
+		if strings.Contains(db.ID, "-old") && (db.Version != oldMinor || strings.Count(db.ID, "-old") > 1) {
+			t.Errorf("old blue was upgraded: %s is on %s", db.ID, db.Version)
+		}
 		if db.CreatedBy != "" && !db.Promoted || strings.Contains(db.ID, "-old") {
 			continue
 		}

@@ -17,6 +17,9 @@ func (d *draft) trials() {
 	}
 	t := &d.Scenario.Timing
 	t.Create, t.Restore, t.Delete, t.Settle = d.seconds(4, 20), d.seconds(8, 20, 600), d.seconds(4, 180), d.seconds(4, 20, 540)
+	if d.sometimes(15, "rds: restored storage initializes") {
+		t.Initialize = d.seconds(60, 900)
+	}
 	if d.canBeBlue() && d.sometimes(20, "request: blue/green") {
 		d.blueGreen()
 	}
@@ -54,6 +57,7 @@ func (d *draft) blueGreen() {
 	if d.sometimes(25, "fault: a switchover times out") {
 		s.Faults.SwitchoverTimeouts = oneOf(d, 1, 1, 3)
 	}
+	s.Behaviour.SourceIdle = d.sometimes(25, "rds: blue is idle")
 	protected := d.chance(40)
 	for _, c := range d.clusters {
 		c.ParameterGroup, c.DeletionProtection = "own-cluster", protected

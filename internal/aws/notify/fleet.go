@@ -7,6 +7,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/plan"
 )
 
 // FleetEndedType is the detail type of the event that tells of a fleet's ending.
@@ -26,6 +27,6 @@ func (n Notifier) FleetEnded(ctx context.Context, result fleet.Result) error {
 		fmt.Fprintf(&b, "  %s: %s\n", wave.Name, wave.Counts)
 	}
 	writeFindings(&b, overall.Findings)
-	fmt.Fprintf(&b, "\nThe whole result, with each database's outcome:\n  stepup watch %s\n", result.Execution)
+	fmt.Fprintf(&b, "\nThe whole result, with each database's outcome:\n  stepup watch %s\n", plan.ShellWord(result.Execution))
 	return n.send(ctx, string(result.Outcome), overall, b.String(), FleetEndedType, detail)
 }

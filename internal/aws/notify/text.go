@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/plan"
 )
 
 // findingsLimit keeps a message readable, and far inside SNS's 256 KiB.
@@ -39,23 +40,23 @@ func endingText(r api.Result) string {
 			fmt.Fprintf(&b, "  %s\n", work)
 		}
 	}
-	fmt.Fprintf(&b, "\nThe whole result, with what was created and the way back:\n  stepup watch %s\n", r.Execution)
+	fmt.Fprintf(&b, "\nThe whole result, with what was created and the way back:\n  stepup watch %s\n", plan.ShellWord(r.Execution))
 	return b.String()
 }
 
-func approvalText(plan api.Result, until time.Time) string {
+func approvalText(proposal api.Result, until time.Time) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "stepup asks to take %s (%s) from %s to %s.\n\n", plan.Database, plan.Engine, plan.FromVersion, plan.TargetVersion)
-	for i, step := range plan.Steps {
+	fmt.Fprintf(&b, "stepup asks to take %s (%s) from %s to %s.\n\n", proposal.Database, proposal.Engine, proposal.FromVersion, proposal.TargetVersion)
+	for i, step := range proposal.Steps {
 		fmt.Fprintf(&b, "  %d. %s (%s)", i+1, step.Summary, step.Member.Region)
 		if step.Outage {
 			b.WriteString(" - OUTAGE")
 		}
 		b.WriteString("\n")
 	}
-	writeFindings(&b, plan.Findings)
+	writeFindings(&b, proposal.Findings)
 	fmt.Fprintf(&b, "\nAnswer by %s:\n  stepup approve %s --plan-id %s\n  stepup approve %[2]s --reject\n",
-		until.UTC().Format(time.RFC3339), plan.Execution, plan.PlanID)
+		until.UTC().Format(time.RFC3339), plan.ShellWord(proposal.Execution), plan.ShellWord(proposal.PlanID))
 	return b.String()
 }
 

@@ -91,6 +91,7 @@ func (c *Client) clusterInstances(ctx context.Context, cluster database.Ref, lis
 		node.OptionGroup = "" // not the user's to choose in a cluster
 		instances = append(instances, database.Instance{
 			Node:                   node,
+			Replication:            instanceMember(cluster.Region, described[i]).Replication,
 			Writer:                 aws.ToBool(entry.IsClusterWriter),
 			ClusterParameterStatus: aws.ToString(entry.DBClusterParameterGroupStatus),
 		})
@@ -108,6 +109,9 @@ func instanceNode(region string, d types.DBInstance) database.Node {
 		Class:      aws.ToString(d.DBInstanceClass),
 		Tags:       tagMap(d.TagList),
 	}
+	initializing := func(status *string) bool { return strings.EqualFold(aws.ToString(status), "Initializing") }
+	n.Initializing = initializing(d.StorageOperationStatus) || slices.ContainsFunc(d.AdditionalStorageVolumes,
+		func(v types.AdditionalStorageVolumeOutput) bool { return initializing(v.StorageOperationStatus) })
 	if pending := d.PendingModifiedValues; pending != nil {
 		n.PendingVersion, n.Queued = aws.ToString(pending.EngineVersion), queued(*pending)
 	}

@@ -1,6 +1,7 @@
 package rds
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,6 +70,22 @@ func Code(err error) string {
 		return api.ErrorCode()
 	}
 	return ""
+}
+
+// Service names the service that an error has come from: STS, if it refused the credentials for a call to another.
+func Service(err error) (name string) {
+	for {
+		operation, ok := errors.AsType[*smithy.OperationError](err)
+		if !ok {
+			return name
+		}
+		name, err = operation.Service(), operation.Err
+	}
+}
+
+// FromRDS reports whether an error is an answer that RDS has given.
+func FromRDS(err error) bool {
+	return errors.Is(err, errNotListed) || Code(err) != "" && cmp.Or(Service(err), "RDS") == "RDS"
 }
 
 // errNotListed stands for an empty reply to a request for one resource.

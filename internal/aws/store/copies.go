@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/database"
@@ -36,12 +37,12 @@ func (s *Store) DueCopies(ctx context.Context) ([]Copy, error) {
 		}
 		return true
 	})
-	for i := 0; i < len(left) && err == nil; i++ {
-		var lease Lease
-		lease, _, err = get[Lease](ctx, s, lockKey(left[i].Of))
-		if inUse := lease.Owner == left[i].Owner && left[i].KeptUntil.IsZero() && s.stillHeld(ctx, lease); err == nil && !inUse {
-			due = append(due, left[i])
+	for _, c := range left {
+		lease, _, unread := get[Lease](ctx, s, lockKey(c.Of))
+		if inUse := lease.Owner == c.Owner && c.KeptUntil.IsZero() && s.stillHeld(ctx, lease); unread == nil && !inUse {
+			due = append(due, c)
 		}
+		err = errors.Join(err, unread)
 	}
 	return due, err
 }

@@ -40,8 +40,8 @@ func readItem(kind, path string) (Item, error) {
 		return Item{}, err
 	}
 	var stored file
-	if err := json.Unmarshal(data, &stored); err != nil {
-		return Item{}, fmt.Errorf("%s is damaged, and can be deleted: %w", path, err)
+	if json.Unmarshal(data, &stored) != nil || stored.Revision == "" {
+		return Item{}, fmt.Errorf("%w %s: the file %s is damaged", ErrUnreadable, kind, path)
 	}
 	return Item{Key: Key{kind, stored.Name}, Data: stored.Data, Revision: stored.Revision, Expires: stored.Expires}, nil
 }
@@ -86,13 +86,19 @@ func (f Files) write(ctx context.Context, item Item, was *string) (err error) {
 // Each implements Table.
 func (f Files) Each(_ context.Context, kind string, visit func(Item) bool) error {
 	names, err := fs.Glob(os.DirFS(filepath.Join(f.Dir, kind)), "*.json")
-	items := make([]Item, len(names))
-	for i := 0; i < len(names) && err == nil; i++ {
-		items[i], err = readItem(kind, filepath.Join(f.Dir, kind, names[i]))
+	var items []Item
+	for _, name := range names {
+		item, failure := readItem(kind, filepath.Join(f.Dir, kind, name))
+		switch {
+		case failure == nil:
+			items = append(items, item)
+		case errors.Is(failure, ErrUnreadable):
+			err = errors.Join(err, failure)
+		default:
+			return failure
+		}
 	}
-	if err == nil {
-		visitLastFirst(items, visit)
-	}
+	visitLastFirst(items, visit)
 	return err
 }
 

@@ -32,7 +32,7 @@ const (
 // ErrUnavailable marks every failure to read or write the table.
 var ErrUnavailable = errors.New("the store is unavailable")
 
-// ErrUnreadable marks an item that this release cannot decode.
+// ErrUnreadable marks an item that is damaged, or that this release cannot decode. Waiting does not cure it.
 var ErrUnreadable = errors.New("cannot read the stored")
 
 // A Store is a table with stepup's rules for it.
@@ -86,19 +86,20 @@ func put[T any](ctx context.Context, s *Store, key Key, value T, was *string) er
 	return unavailable(s.Table.Put(ctx, item))
 }
 
-// each visits the values of a kind until visit returns false.
+// each visits the values of a kind until visit returns false. It passes over those that cannot be
+// read, and then returns ErrUnreadable.
 func each[T any](ctx context.Context, s *Store, kind string, visit func(T) bool) error {
 	var undecoded error
 	err := s.Table.Each(ctx, kind, func(item Item) bool {
-		var value T
-		value, undecoded = decode[T](item)
-		return undecoded == nil && visit(value)
+		value, err := decode[T](item)
+		undecoded = errors.Join(undecoded, err)
+		return err != nil || visit(value)
 	})
 	return errors.Join(unavailable(err), undecoded)
 }
 
 func unavailable(err error) error {
-	if err == nil || errors.Is(err, ErrConflict) {
+	if err == nil || errors.Is(err, ErrConflict) || errors.Is(err, ErrUnreadable) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)

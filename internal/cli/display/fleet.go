@@ -7,6 +7,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/fleet"
+	"github.com/stepup-rds/stepup/internal/plan"
 )
 
 // FleetPlan prints each wave with its upgrades, alike ones on one line, and the findings by cause.
@@ -43,7 +44,7 @@ func (s *Screen) FleetEnding(r, plan fleet.Result) {
 	var troubled [][]cell
 	for _, e := range r.Databases {
 		if e.Execution != "" && !e.Outcome.Succeeded() {
-			troubled = append(troubled, []cell{{bold, e.Database}, {red, string(e.Outcome)}, {plain, "stepup watch " + e.Execution}})
+			troubled = append(troubled, []cell{{bold, e.Database}, {red, string(e.Outcome)}, {plain, watchCommand(e.Execution)}})
 		}
 	}
 	for _, line := range s.table("  ", troubled) { // unwrapped, so that a command can be copied
@@ -144,3 +145,5 @@ func pace(wave fleet.WaveResult) string {
 func pinned(pin fleet.Pin) string {
 	return fmt.Sprintf("%s is pinned to %s for %s %s.", pin.Target, pin.Version, pin.Engine, pin.Major)
 }
+
+func watchCommand(execution string) string { return "stepup watch " + plan.ShellWord(execution) }

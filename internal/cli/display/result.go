@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -176,7 +177,7 @@ type section struct {
 func leftovers(r api.Result) []section {
 	created := section{title: "Created, and kept until you delete it"}
 	for _, thing := range r.Created {
-		created.lines = append(created.lines, thing.Remove)
+		created.lines = append(created.lines, cmp.Or(thing.Remove, fmt.Sprintf("# The database needs the %s %s in %s.", thing.Kind, thing.Name, thing.Region)))
 	}
 	sections := []section{created}
 	if r.HandBack != nil {

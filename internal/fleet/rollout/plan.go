@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/handlers"
@@ -100,6 +101,7 @@ func (w Workflow) begin(ctx context.Context, s State) (State, error) {
 func (w Workflow) enrol(ctx context.Context, state *fleet.Run) ([]fleet.Entry, error) {
 	file, seen := state.File, map[string][]database.Database{}
 	reach := file.Reach(w.RDS.Region())
+	var deployments []database.Deployment
 	for _, role := range slices.Sorted(maps.Keys(reach)) {
 		census := w.RDS.As(role).Census(ctx, reach[role])
 		for region, err := range census.Unread {
@@ -109,8 +111,13 @@ func (w Workflow) enrol(ctx context.Context, state *fleet.Run) ([]fleet.Entry, e
 			}
 		}
 		seen[role] = census.Databases
+		around, err := aroundGreens(ctx, w.RDS.As(role), census.Databases)
+		if err != nil {
+			return nil, err
+		}
+		deployments = append(deployments, around...)
 	}
-	selection, findings := fleet.Select(file, w.RDS.Region(), seen)
+	selection, findings := fleet.Select(file, w.RDS.Region(), seen, deployments)
 	catalogues, err := w.catalogues(ctx, file, selection)
 	if err != nil {
 		return nil, err
@@ -121,11 +128,26 @@ func (w Workflow) enrol(ctx context.Context, state *fleet.Run) ([]fleet.Entry, e
 	return entries, nil
 }
 
+// aroundGreens reads the deployments of each region in which a database is named like a green.
+func aroundGreens(ctx context.Context, client *rds.Client, databases []database.Database) (all []database.Deployment, err error) {
+	read := map[string]bool{}
+	for _, db := range databases {
+		if database.NamedGreen(db.Ref) && !read[db.Region] {
+			deployments, err := client.Deployments(ctx, db)
+			if err != nil {
+				return nil, err
+			}
+			read[db.Region], all = true, append(all, deployments...)
+		}
+	}
+	return all, nil
+}
+
 // catalogues reads each engine's versions once for each region.
 func (w Workflow) catalogues(ctx context.Context, file fleet.File, selection fleet.Selection) (fleet.Catalogues, error) {
 	catalogues := fleet.Catalogues{}
 	for i, databases := range selection {
-		rds := w.RDS.As(file.RequestOf(i).RoleARN)
+		client := w.RDS.As(file.RequestOf(i).RoleARN)
 		for _, db := range databases {
 			if catalogues[db.Engine] == nil {
 				catalogues[db.Engine] = map[string]version.Catalogue{}
@@ -135,7 +157,7 @@ func (w Workflow) catalogues(ctx context.Context, file fleet.File, selection fle
 					continue
 				}
 				var err error
-				if catalogues[db.Engine][region], err = rds.Catalogue(ctx, region, db.Engine); err != nil {
+				if catalogues[db.Engine][region], err = client.Catalogue(ctx, region, db.Engine); err != nil {
 					return nil, err
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -203,5 +204,43 @@ func TestAWrongSelectionIsRefusedByName(t *testing.T) {
 		if r.Outcome != api.Refused || !strings.Contains(r.Summary, want) || len(w.RDS.Upgrades()) > 0 {
 			t.Errorf("%s: got %s: %s", waves, r.Outcome, r.Summary)
 		}
+	}
+}
+
+func TestTheLastWaveBakes(t *testing.T) {
+	t.Parallel()
+	scenario := account([]int{1}, []int{1})
+	scenario.Alarms = []simulator.Alarm{{Name: "errors"}}
+	scenario.Happenings = []simulator.Happening{
+		{Alarm: "errors", After: simulator.Duration(30 * time.Minute)}, {Alarm: "errors", State: "OK", After: simulator.Duration(150 * time.Minute)},
+	}
+	w, file := must(local.NewWorld(scenario)), twoWaves("", "", `, "bake": "1h", "alarms": ["errors"]`)
+	if ending := execute(t, w, "first", file, nil, api.Unfinished, "upgraded upgraded"); !ending.Result.Findings.Has(api.AlarmNotOK) {
+		t.Errorf("got %+v", ending.Result.Findings)
+	}
+	execute(t, w, "still alarmed", file, nil, api.Unfinished, "unchanged unchanged")
+	for _, want := range []time.Duration{time.Hour, 0} {
+		result := execute(t, w, "baked for "+want.String(), file, nil, api.Unchanged, "unchanged unchanged").Result
+		if took := result.FinishedAt.Sub(result.StartedAt).Truncate(time.Hour); took != want {
+			t.Errorf("the rerun took %s, want %s", took, want)
+		}
+	}
+}
+
+func TestTagsSelectProductionAlone(t *testing.T) {
+	t.Parallel()
+	scenario := account([]int{1}, []int{1, 1, 1, 1})
+	scenario.Instances[2].ID, scenario.Instances[3].ID = "stepup-copy-prod-1-0a1b2c3d", "shop-green-worker"
+	scenario.Instances[4].ID, scenario.Instances[4].Tags["stepup:set-aside"] = "prod-1-upgraded-abcd", "true"
+	scenario.Behaviour.GreenUnlisted = true
+	w, file := must(local.NewWorld(scenario)), twoWaves(`, "strategy": "blue-green"`, "", "")
+	execute(t, w, "first", file, nil, api.Upgraded, "upgraded upgraded upgraded")
+	var left []string
+	for _, f := range execute(t, w, "second", file, nil, api.Unchanged, "unchanged unchanged unchanged").Result.Findings {
+		left = append(left, f.Objects...)
+	}
+	slices.Sort(left)
+	if want := []string{"prod-1-old1", "prod-1-upgraded-abcd", "shop-green-worker-old1", "staging-1-old1", "stepup-copy-prod-1-0a1b2c3d"}; !cmp.Equal(left, want) {
+		t.Errorf("the findings name %v, want %v", left, want)
 	}
 }

@@ -33,7 +33,7 @@ func (w Workflow) StartWave(ctx context.Context, s State) (State, error) {
 	return w.save(ctx, state, s, toLanes)
 }
 
-// CheckWave lets the next wave start once this one has ended well, has baked, and has left every alarm OK.
+// CheckWave lets the next wave start, or the fleet end, once this one has ended well, has baked, and has left every alarm OK.
 func (w Workflow) CheckWave(ctx context.Context, s State) (State, error) {
 	state, err := w.load(ctx, s.Execution.Name)
 	if err != nil {
@@ -42,8 +42,11 @@ func (w Workflow) CheckWave(ctx context.Context, s State) (State, error) {
 	state.EndWave(w.Now())
 	s.Lanes, s.WaitSeconds = nil, state.BakeSeconds(w.Now())
 	next := toWave
+	if state.LastWave() {
+		next = run.ToReport
+	}
 	switch {
-	case state.Stopped() || state.LastWave():
+	case state.Stopped() || state.LastWave() && !state.OwesBake():
 		next = run.ToReport
 	case s.WaitSeconds > 0:
 		next = run.ToWait

@@ -15,6 +15,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/handlers"
+	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
@@ -114,12 +115,16 @@ func (w Workflow) hold(ctx context.Context, state *fleet.Run) error {
 	err := w.Store.Hold(ctx, lease)
 	if held, ok := errors.AsType[store.HeldError](err); ok {
 		state.Findings.Add(api.Block(api.Locked, state.File.Title(), fmt.Sprintf("Another run is in progress on this fleet: %v.", held),
-			fmt.Sprintf("Follow it with 'stepup watch %s', or stop it with 'stepup cancel %[1]s'.", held.Holder.Owner.Name), held.Holder.Owner.Name))
+			fmt.Sprintf("Follow it with 'stepup watch %s', or stop it with 'stepup cancel %[1]s'.", plan.ShellWord(held.Holder.Owner.Name)), held.Holder.Owner.Name))
 		return nil
 	}
 	if duplicate, ok := errors.AsType[store.DuplicateError](err); ok {
 		state.Findings.Add(api.Block(api.DuplicateDelivery, state.File.Title(), fmt.Sprintf("The schedule has delivered this fleet twice: %v.", duplicate),
 			"Nothing.", duplicate.First.Execution))
+		return nil
+	}
+	if errors.Is(err, store.ErrUnreadable) {
+		state.Findings.Add(workflow.Trouble(state.File.Title(), err))
 		return nil
 	}
 	return err

@@ -12,7 +12,7 @@ import (
 
 // keepsSlots reports whether logical slots survive the upgrade. Where they do not, pg_upgrade
 // drops them silently and RDS refuses to.
-func (in *inspection) keepsSlots() bool { return in.From >= 1700 && !in.platform.Aurora }
+func (in *inspection) keepsSlots() bool { return in.From >= 1700 }
 
 func (in *inspection) checkSlots(ctx context.Context) error {
 	if in.keepsSlots() {
@@ -49,7 +49,7 @@ func (in *inspection) checkSlotBacklog(ctx context.Context) error {
 			in.Add(api.Blocker, "logical-slot-unconsumed-wal", found)
 		default:
 			found.NoSQL = true
-			found.Evidence = s.Name + " must have sent everything when the server stops, and the new one needs wal_level = logical and room for it."
+			found.Evidence = s.Name + " must have sent everything when the server stops, and the new one needs wal_level = logical (on RDS and Aurora, rds.logical_replication = 1) and room for it."
 			in.Add(api.Warning, "logical-slot-unconsumed-wal", found)
 		}
 	}

@@ -3,6 +3,7 @@ package bluegreen
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
@@ -63,6 +64,8 @@ func onDeployment(s *run.State, d database.Deployment) decision {
 	case d.ID == "":
 		return decision{action: create}
 	case d.Status == deleting: // an earlier run's, whose name this one needs
+	case d.Name != "" && d.Name != deploymentName(db, s.Production.Plan): // it was made for another target
+		return decision{action: replace}
 	case d.Region != db.Region: // its primary is where blue's was before a failover
 		return decision{action: replace}
 	case d.Status == "INVALID_CONFIGURATION", d.Status == "PROVISIONING_FAILED", d.Upgrade == "FAILED":
@@ -85,12 +88,19 @@ func onGreen(s *run.State, green database.Database) decision {
 	} else if taken {
 		reached = hop.To
 	}
+	degraded := slices.ContainsFunc(green.Members, database.Member.Degraded)
 	switch m := green.Primary(); {
+	case degraded && !finished && !s.Green.Requested:
+		return decision{action: replace}
+	case degraded:
+		return decision{action: diagnose, why: "Green's replication is degraded, which DDL or a write to a large object on blue causes, so it cannot be switched to"}
 	// A failed upgrade leaves green on blue's version. On any other, it was made from an older blue.
 	case !finished && !m.At(reached) && m.Version != j.Plan.From && m.Version != j.Database.Primary().Version:
 		return decision{action: replace}
 	case len(run.Verify(green.Members, reached)) > 0:
 		return decision{action: diagnose, why: fmt.Sprintf("Green should be replicating on %s, and %s", reached, green.Standing())}
+	case slices.ContainsFunc(green.Members, database.Member.Initializing):
+		return decision{action: wait, why: "green's storage is initializing"}
 	case !finished:
 		return decision{action: upgradeGreen}
 	}
@@ -127,6 +137,9 @@ func onRefusal(s *run.State, d database.Deployment, err error, now time.Time) (b
 		fix = "End long transactions on blue, or allow a longer maxOutage, and run the request again: it builds a new green."
 	case !workflow.MayClear(err) || waited < max(s.Request.Patience(), recoveryTime):
 		return nil, false
+	}
+	if !rds.FromRDS(err) {
+		return api.Findings{workflow.Trouble(s.Production.Database.ID, err)}, spent
 	}
 	return api.Findings{api.Block(api.SwitchoverFailed, s.Production.Database.ID,
 		"RDS does not accept the switchover, and blue is serving as before: "+rds.Explain(err)+".", fix)}, spent

@@ -63,13 +63,17 @@ func advance(ctx context.Context, flow *workflow.Workflow, s *run.State) (run.Ph
 	return w.act(ctx, decided, d, database.Database{})
 }
 
-// find returns the deployment of the run's name, which may be an earlier run's. It has no ID if there is none.
+// find returns the deployment of the run's name, which may be an earlier run's, or else one that an
+// earlier run made for another target. It has no ID if there is none.
 func (w deployer) find(ctx context.Context) (database.Deployment, error) {
 	deployments, err := w.RDS.Deployments(ctx, w.blue.Database)
 	for _, d := range deployments {
 		if d.Name == deploymentName(w.blue.Database, w.blue.Plan) {
 			return d, nil
 		}
+	}
+	if earlier := unswitched(w.blue.Database, deployments); len(earlier) > 0 {
+		return earlier[0], nil
 	}
 	return database.Deployment{}, err
 }
@@ -147,6 +151,7 @@ func (w deployer) create(ctx context.Context) error {
 	if err := w.RDS.CreateDeployment(ctx, j.Database.Ref, deploymentName(j.Database, j.Plan), change, tags); err != nil {
 		return err
 	}
+	w.state.Green.Requested = true
 	d, err := w.find(ctx)
 	w.note(d) // so that it is on record if the run is stopped now
 	return err
@@ -162,8 +167,11 @@ func (w deployer) whenCaughtUp(ctx context.Context, d database.Deployment, green
 	g := lagGauge(j.Database, j.Plan, green)
 	if lag, err := w.RDS.Latest(ctx, g.On, g.Metric, w.Now()); err != nil {
 		j.Findings.Add(workflow.Skipped(green.ID, "how far green is behind", err))
-	} else if lag < 0 || lag > g.Limit {
-		return w.act(ctx, decision{action: wait, why: "green is catching up, by " + g.Metric}, d, green)
+	} else {
+		var caughtUp bool
+		if caughtUp, s.Green.LaggingSince = g.caughtUp(lag, s.Green.LaggingSince, w.Now()); !caughtUp {
+			return w.act(ctx, decision{action: wait, why: "green is catching up, by " + g.Metric}, d, green)
+		}
 	}
 	if s.Green.Steady++; !ready(s.Green) {
 		return run.BuildingGreen, nil
@@ -185,6 +193,7 @@ func (w deployer) diagnose(ctx context.Context, d database.Deployment, what stri
 		a := w.ReadFailure(ctx, green.Primary(), w.Now().Add(-workflow.EventRetention))
 		j.Findings.Add(append(a.Findings(), a.Gaps()...)...)
 	}
+	j.Findings.Add(workflow.ExplainDeployment(d).About(j.Database.ID)...)
 	j.Findings.Add(api.Block(api.GreenFailed, j.Database.ID, strings.TrimSuffix(what, ".")+". Blue is serving as before.",
 		"Clear the cause on blue, and run the request again."))
 	buildStep(w.state).End(api.StepFailed, w.Now())

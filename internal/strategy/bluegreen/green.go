@@ -1,9 +1,11 @@
 package bluegreen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
@@ -63,6 +65,23 @@ type gauge struct {
 	On     database.Ref
 	Metric string
 	Limit  float64
+	// Idle is how much more it can show merely because nothing writes to blue.
+	Idle float64
+}
+
+// idleLagPatience is how long a lag must stay within what an idle blue explains. A green that was really behind has caught up by then.
+const idleLagPatience = 10 * time.Minute
+
+// caughtUp judges a reading, and returns the new time since which the lag may have been an idle blue's.
+func (g gauge) caughtUp(lag float64, since, now time.Time) (bool, time.Time) {
+	switch {
+	case lag < 0 || lag > g.Limit+g.Idle:
+		return false, time.Time{}
+	case lag <= g.Limit:
+		return true, since
+	}
+	since = cmp.Or(since, now)
+	return now.Sub(since) >= idleLagPatience, since
 }
 
 // lagGauge picks the gauge for the way in which green follows blue.
@@ -72,17 +91,19 @@ func lagGauge(blue database.Database, p plan.Plan, green database.Database) gaug
 	greenWriter, _ := green.Primary().LogHost()
 	switch {
 	case logical(blue, p):
-		return gauge{blueWriter, "OldestReplicationSlotLag", bytes}
+		return gauge{blueWriter, "OldestReplicationSlotLag", bytes, 0}
 	case version.IsAurora(blue.Engine):
-		return gauge{greenWriter, "AuroraBinlogReplicaLag", seconds}
+		return gauge{greenWriter, "AuroraBinlogReplicaLag", seconds, 0}
+	case version.IsPostgres(blue.Engine): // RDS switches an idle source's log only every five minutes
+		return gauge{greenWriter, "ReplicaLag", seconds, 300}
 	default:
-		return gauge{greenWriter, "ReplicaLag", seconds}
+		return gauge{greenWriter, "ReplicaLag", seconds, 0}
 	}
 }
 
 // createdDeployment lists a blue/green deployment for the result. Until the switchover, green goes with it.
 func createdDeployment(region, id string, withGreen bool) api.Created {
-	remove := fmt.Sprintf("aws rds delete-blue-green-deployment --region %s --blue-green-deployment-identifier %s", region, id)
+	remove := fmt.Sprintf("aws rds delete-blue-green-deployment --region %s --blue-green-deployment-identifier %s", region, plan.ShellWord(id))
 	if withGreen {
 		remove += " --delete-target"
 	}

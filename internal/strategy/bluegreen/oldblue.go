@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
-// oldName ends the names that RDS gives to blue in a switchover.
-var oldName = regexp.MustCompile(`-old\d+$`)
-
 // oldBlue lists what a completed switchover has retired, in an order in which it can be deleted.
 // Until RDS reports blue's new names, the ones it reports are production's, so those never count.
 func oldBlue(db database.Database, d database.Deployment) (old []database.Ref) {
@@ -24,7 +20,7 @@ func oldBlue(db database.Database, d database.Deployment) (old []database.Ref) {
 	for _, arn := range append(slices.Collect(maps.Keys(d.Members)), d.Source) {
 		ref, ok := database.ParseARN(arn)
 		ref.Region = cmp.Or(ref.Region, db.Region)
-		if _, current := db.Node(arn); ok && oldName.MatchString(ref.ID) && !current && !slices.Contains(greens, arn) && !slices.Contains(old, ref) {
+		if _, current := db.Node(arn); ok && database.OldBlueName.MatchString(ref.ID) && !current && !slices.Contains(greens, arn) && !slices.Contains(old, ref) {
 			old = append(old, ref)
 		}
 	}
@@ -42,7 +38,7 @@ func oldBlue(db database.Database, d database.Deployment) (old []database.Ref) {
 
 func wasPrimary(db database.Database, old database.Ref) bool {
 	primary := db.Primary()
-	return old.Kind == primary.Kind && old.Region == primary.Region && oldName.ReplaceAllString(old.ID, "") == primary.ID
+	return old.Kind == primary.Kind && old.Region == primary.Region && database.OldBlueName.ReplaceAllString(old.ID, "") == primary.ID
 }
 
 // leftBehind reports what a completed switchover has not moved: old blue itself, and what hangs on it.
@@ -54,11 +50,11 @@ func leftBehind(db database.Database, d database.Deployment) api.Findings {
 	}
 	for _, ref := range old {
 		if global := old[len(old)-1]; ref.Kind == database.KindCluster && global.Kind == database.KindGlobal {
-			fix += fmt.Sprintf("\naws rds remove-from-global-cluster --region %s --global-cluster-identifier %s --db-cluster-identifier %s", ref.Region, global.ID, ref.ARN)
+			fix += fmt.Sprintf("\naws rds remove-from-global-cluster --region %s --global-cluster-identifier %s --db-cluster-identifier %s", ref.Region, plan.ShellWord(global.ID), plan.ShellWord(ref.ARN))
 		}
 		command := plan.DeleteCommand(ref)
 		if wasPrimary(db, ref) { // it is the last of the old version
-			command = strings.Replace(command, "--skip-final-snapshot", "--final-db-snapshot-identifier "+ref.ID+"-final", 1)
+			command = strings.Replace(command, "--skip-final-snapshot", "--final-db-snapshot-identifier "+plan.ShellWord(ref.ID+"-final"), 1)
 		}
 		fix, names = fix+"\n"+command, append(names, ref.ID)
 	}

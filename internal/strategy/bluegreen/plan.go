@@ -24,8 +24,12 @@ func protectedGreen(blue, green database.Database) (protected []database.Ref) {
 
 // deploymentName is the same for every run of one upgrade, so that a later one adopts the deployment.
 func deploymentName(db database.Database, p plan.Plan) string {
-	return plan.Prefix + plan.Slug(db.ID, 40) + "-" + plan.Digest(8, db.ARN, p.To)
+	return deploymentStem(db) + plan.Digest(digestLength, db.ARN, p.To)
 }
+
+const digestLength = 8
+
+func deploymentStem(db database.Database) string { return plan.Prefix + plan.Slug(db.ID, 40) + "-" }
 
 // greenHop returns the hop that RDS is asked to take while it creates green. It takes none for a
 // MySQL major with a custom option group; green takes that afterwards.
@@ -48,6 +52,7 @@ func (Strategy) AddSteps(d *plan.Draft) {
 			From: d.From, To: d.To, Outage: action == api.SwitchOver, Status: api.StepPlanned,
 		}
 	}
+	d.DuplicatesMayExist = d.Deployments == nil || len(unswitched(d.Database, d.Deployments)) > 0
 	d.Duplicated, d.Steps = d.Database.Nodes(), append(d.Steps,
 		step(api.BuildGreen, fmt.Sprintf("Build a green copy of %s on %s, and let it catch up", d.Database.ID, strings.Join(plan.Versions(d.Hops), ", then "))),
 	)

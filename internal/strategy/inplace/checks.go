@@ -46,6 +46,10 @@ func checkReplicas(d *plan.Draft) {
 	for _, m := range db.Members {
 		switch {
 		case !major || m.Role != database.Replica || plan.Stranded(db, m):
+		case strings.HasPrefix(db.Engine, "db2"):
+			d.Findings.Add(api.Block(api.ReplicaBlocksMajor, m.ID,
+				m.ID+" is a replica, and RDS does not support a Db2 major while there is one.",
+				"Delete or promote it first, and create it again afterwards.", m.ID))
 		case db.Engine == "postgres" && plan.Depth(db, m.ARN) > 1:
 			d.Findings.Add(api.Block(api.CascadingReplica, m.ID,
 				m.ID+" is a replica of a replica, and RDS does not support a PostgreSQL major with those.",
@@ -105,7 +109,14 @@ func checkGlobal(d *plan.Draft) {
 }
 
 func checkLogicalReplication(d *plan.Draft) {
-	if _, major := d.FirstMajor(); major && d.IsOn(d.Database.Primary(), "rds.logical_replication") {
+	switch hop, major := d.FirstMajor(); {
+	case !major || !d.IsOn(d.Database.Primary(), "rds.logical_replication"):
+	case version.Compare(hop.From, "17") >= 0:
+		d.Findings.Add(api.Warn(api.LogicalReplicationOn, d.Database.Primary().ID,
+			"rds.logical_replication is on. RDS keeps a logical replication slot through this major only if its consumer has read everything, and its API shows no slots.",
+			"Let each slot's consumer catch up, keep rds.logical_replication at 1 in the new version's group, and remove any pglogical node.",
+			"rds.logical_replication"))
+	default:
 		d.Findings.Add(api.Warn(api.LogicalReplicationOn, d.Database.Primary().ID,
 			"rds.logical_replication is on. A logical replication slot or a pglogical node makes RDS roll a major back, and its API shows neither.",
 			"Run SELECT slot_name, database FROM pg_replication_slots WHERE slot_type = 'logical'; stop each slot's consumer and drop it. stepup never drops one.",
