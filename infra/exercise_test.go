@@ -157,6 +157,7 @@ func (e *exercise) crash() {
 	ctx := e.t.Context()
 	known := e.last
 	known.Execution, known.Production.Status = run.Execution{ID: executionARN("aborted"), Name: "aborted"}, run.Prepared
+	known.Production.Findings = api.Findings{api.Note(api.TargetPending, "app", "The target was queued.", "Nothing.")}
 	must(e.t, e.workflow(bystander).Store.SaveState(ctx, &known))
 	for _, name := range []string{"aborted", "unrecorded"} {
 		must(e.t, e.workflow(bystander).Store.Hold(ctx, store.Lease{Database: known.Production.Database.ARN, Owner: run.Execution{ID: executionARN(name), Name: name}}))

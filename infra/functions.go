@@ -42,7 +42,7 @@ var functions = []function{
 	{name: "check-upgrade-logs", grants: slices.Concat(checkpoint, readAttempts, []grant{readAlarms})},
 	{name: "restore-settings", grants: slices.Concat(checkpoint, modifyMembers, reboot, []grant{heedCancel, readDatabase, readAlarms, tagGroups})},
 	{name: "report", grants: slices.Concat(conclude, []grant{tagSnapshots})},
-	{name: abortReporter, grants: slices.Concat(conclude, []grant{getItems("run")}), async: true},
+	{name: abortReporter, grants: slices.Concat(conclude, []grant{getItems("run", "claims")}), async: true},
 }
 
 // placeholder is the function's name in a definition: poll-status is ${PollStatus}.

@@ -50,6 +50,10 @@ func report(ctx context.Context, w *workflow.Workflow, s *run.State) api.Result 
 		}
 	}
 	wayback.Settle(ctx, w, s, strategy.Of(s).Verdict(s).AtWork)
+	if s.Crash != nil && s.Crash.Error == run.Aborted && j.Findings.Has(api.TargetPending) {
+		claims, err := w.Store.Claims(ctx, s)
+		s.NothingClaimed = err == nil && len(claims) == 0
+	}
 	result := strategy.Conclude(s, w.Now())
 	// A snapshot stays in force while its upgrade is half done, whichever run did the half.
 	resumable := result.Outcome == api.Unfinished || s.Crash != nil || plan.Progressed(j.Database, j.Plan, s.Snapshot.Version)

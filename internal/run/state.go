@@ -42,6 +42,8 @@ type State struct {
 	Comparison Comparison    `json:"comparison,omitzero"`
 	Snapshot   Snapshot      `json:"snapshot,omitzero"`
 	Created    []api.Created `json:"created,omitempty"`
+	// NothingClaimed is set for the report of an abort, if the store shows that the run has sent no upgrade.
+	NothingClaimed bool `json:"-"`
 	// Claimed is the number of the last Claim that this state knows of.
 	Claimed int `json:"claimed,omitempty"`
 }

@@ -24,8 +24,8 @@ type Verdict struct {
 // Verdict is that of the changes to production's own members. A strategy adds what else it has done.
 func (s *State) Verdict() Verdict {
 	j := &s.Production
-	// A rehearsal sends production nothing, so a target that its plan found pending is no sign of a call.
-	queuedByOthers := s.Cleanup == ToRehearse && j.Findings.Has(api.TargetPending)
+	// A target that the plan found pending is no sign of a call, if the run is known to have sent production none.
+	queuedByOthers := (s.Cleanup == ToRehearse || s.NothingClaimed) && j.Findings.Has(api.TargetPending)
 	// The state that a crash leaves may be older than the last reading.
 	underWay := slices.ContainsFunc(j.Steps(api.UpgradeMember), func(step *api.Step) bool {
 		m := j.Member(step)

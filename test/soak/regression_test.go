@@ -149,3 +149,10 @@ clusters: [{id: db, engine: aurora-postgresql, version: "15.10", upgrading: {to:
 request: {database: db, targetVersion: "15.12"}`,
 		Fault{Kind: Cancel, State: "PollStatus", Call: "store"}))
 }
+
+func TestAnAbortBeforeAnyCallIsNotBlamedForAQueuedTarget(t *testing.T) {
+	keepsPromises(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", pending: {version: "8.0.44"}}]
+request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
+		Fault{Kind: Abort, Skip: 2}))
+}
