@@ -89,11 +89,13 @@ func (f features) functions() []function {
 			all[i].grants = slices.Concat(all[i].grants, onCopies[all[i].name])
 		}
 		all = append(all,
-			function{name: "rehearse", grants: slices.Concat(checkpoint, makeCopies, removeCopies, f.useKeys(), []grant{heedCancel, readDatabase})},
+			function{name: "rehearse", grants: slices.Concat(checkpoint, isolateCopies, makeCopies, removeCopies, f.useKeys(), []grant{heedCancel, readDatabase})},
 			function{name: sweeper, grants: append(slices.Clone(removeCopies), getItems("lock"), describeExecutions), async: true})
 	}
 	if f.BlueGreen {
-		all = append(all, function{name: "blue-green", sendsSQL: true, grants: slices.Concat(checkpoint, deployments, f.useKeys(), f.passMonitoringRoles(), onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
+		restore := slices.IndexFunc(all, func(f function) bool { return f.name == "restore-settings" })
+		all[restore].grants = slices.Concat(all[restore].grants, resumeJobs)
+		all = append(all, function{name: "blue-green", sendsSQL: true, grants: slices.Concat(checkpoint, deployments, resumeJobs, []grant{ifManaged("RebootDBInstance", "db:*")}, f.useKeys(), f.passMonitoringRoles(), onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
 		for i := range all {
 			all[i].grants = slices.Concat(all[i].grants, onGreen(all[i].grants))
 		}

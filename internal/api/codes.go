@@ -99,10 +99,12 @@ const (
 	IntegrationAttached Code = "zero-etl-integration"
 	// ParameterUnsupported (blocker): The target cannot take a parameter's value.
 	ParameterUnsupported Code = "parameter-unsupported"
-	// OptionUnsupported (blocker): The target cannot take an option.
+	// OptionUnsupported (blocker): The target cannot take an option, or RDS does not reveal its password.
 	OptionUnsupported Code = "option-unsupported"
 	// ParameterDropped (warning): A parameter or option is not copied to the new group, as `dropParameters` allows.
 	ParameterDropped Code = "parameter-dropped"
+	// SettingNotKept (warning): The group that the request names lacks a value that a member has now.
+	SettingNotKept Code = "setting-not-kept"
 	// DefaultChanged (warning): A default that you have not overridden changes.
 	DefaultChanged Code = "default-changed"
 	// GroupUnusable (blocker): A parameter or option group is missing, unreadable or of the wrong family.
@@ -147,6 +149,8 @@ const (
 	RehearsalFailed Code = "rehearsal-failed"
 	// RehearsalLimits (info): Lists what a rehearsal on a copy cannot show.
 	RehearsalLimits Code = "rehearsal-limits"
+	// CopyNotIsolated (blocker, warning): No parameter can keep the copy from acting on production; name `copySecurityGroups`.
+	CopyNotIsolated Code = "copy-not-isolated"
 	// OutageTooLong (blocker): The rehearsal does not fit `maxOutage` or the window.
 	OutageTooLong Code = "outage-too-long"
 	// CopyKept (info, warning): The copy is kept as asked; or could not be removed.
@@ -161,6 +165,10 @@ const (
 	GreenWithoutStatistics Code = "green-without-statistics"
 	// BlueMustRest (warning): Blue must run no DDL and write no large objects until the switchover.
 	BlueMustRest Code = "blue-must-rest"
+	// GreenJobsPaused (info, warning): Green runs no pg_cron job or event until the switchover; a warning if starting them takes a reboot.
+	GreenJobsPaused Code = "green-jobs-paused"
+	// GreenSettingsDiffer (blocker): The green of a minor does not have blue's parameters or options.
+	GreenSettingsDiffer Code = "green-settings-differ"
 	// GreenKept (warning): Green is left for the next run to reuse, could not be removed, or prevents an upgrade in place.
 	GreenKept Code = "green-kept"
 	// GreenFailed (blocker): Green was not built or not upgraded.

@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 type RehearsalOptions struct {
 	Rehearse    When               `json:"rehearse,omitempty"`
 	KeepCopyFor *datafile.Duration `json:"keepCopyFor,omitempty"`
+	// CopySecurityGroups replace the primary's security groups on the copy.
+	CopySecurityGroups []string `json:"copySecurityGroups,omitempty"`
 	// MaxOutage refuses an upgrade whose rehearsal was down for longer, and times a switchover out.
 	MaxOutage *datafile.Duration `json:"maxOutage,omitempty"`
 }
@@ -35,13 +38,22 @@ func (t RehearsalOptions) checked(strategy Strategy) (RehearsalOptions, error) {
 		problems = append(problems, fmt.Errorf("rehearse cannot be %.80q: write %q or %q", t.Rehearse, First, Only))
 	case t.Rehearse == "" && t.KeepCopyFor != nil:
 		problems = append(problems, errors.New(`keepCopyFor has no copy to keep: add "rehearse": "first" or "only"`))
+	case t.Rehearse == "" && len(t.CopySecurityGroups) > 0:
+		problems = append(problems, errors.New(`copySecurityGroups has no copy to apply to: add "rehearse": "first" or "only"`))
 	case t.Rehearse == "" && t.MaxOutage != nil && strategy != BlueGreen:
 		problems = append(problems, errors.New(`maxOutage has nothing to go by, since RDS cannot say how long it will take: add "rehearse": "first"`))
 	case strategy == BlueGreen && orDefault(t.MaxOutage, time.Hour) < minSwitchover:
 		problems = append(problems, errors.New("maxOutage cannot be under 30s, the shortest timeout that RDS gives a switchover: raise it"))
 	}
+	for _, id := range t.CopySecurityGroups {
+		if !securityGroupID.MatchString(id) {
+			problems = append(problems, fmt.Errorf("copySecurityGroups cannot have %.80q: give a security group's ID, such as sg-0123456789abcdef0", id))
+		}
+	}
 	return t, errors.Join(problems...)
 }
+
+var securityGroupID = regexp.MustCompile(`^sg-[0-9a-z-]{1,60}$`)
 
 const minSwitchover = 30 * time.Second
 

@@ -29,6 +29,8 @@ type Attachment struct {
 	Source string `json:"source,omitempty"`
 	// NotedOn is the ARN of the group, created by stepup, whose tags remember this attachment for a later run.
 	NotedOn string `json:"ledger,omitempty"`
+	// Paused marks a green's group that serves production with its scheduled jobs still off.
+	Paused bool `json:"paused,omitempty"`
 }
 
 // IsDefaultGroup reports whether RDS owns the parameter or option group.

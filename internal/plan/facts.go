@@ -62,6 +62,8 @@ type Settings []Setting
 type Setting struct {
 	Name  string
 	Value string
+	// Dynamic marks a parameter that takes effect without a reboot.
+	Dynamic bool
 
 	// Only options have the rest.
 	Version        string
@@ -78,6 +80,7 @@ type Rule struct {
 	Default    string
 	Allowed    string
 	Modifiable bool
+	Dynamic    bool
 	// Versions and Nested describe an option's releases and its own settings.
 	Versions []string
 	Nested   FamilyRules

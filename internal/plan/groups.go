@@ -45,7 +45,7 @@ func (d *Draft) planGroups() {
 	// A debt of the major that is still under way is settled at the end of that hop, not before it.
 	for _, debt := range owed {
 		m, _ := d.Database.Member(debt.Member)
-		if len(d.Hops) > 0 && d.Hops[0].Major && d.Hops[0].Family == d.release(m, m.Version).Family {
+		if !debt.Paused && len(d.Hops) > 0 && d.Hops[0].Major && d.Hops[0].Family == d.release(m, m.Version).Family {
 			d.Hops[0].Groups = slices.DeleteFunc(d.Hops[0].Groups, func(a database.Attachment) bool { return sameSlot(a, debt) })
 			d.Hops[0].Groups = append(d.Hops[0].Groups, debt)
 		} else {
@@ -111,6 +111,7 @@ func (d *Draft) carry(h *holding, hop Hop, last bool) {
 	case last && named != "":
 		h.Group.Name = named
 		d.checkNamed(h.Group, to.Name)
+		d.checkReady(h, rules)
 	case database.IsDefaultGroup(h.Group.Name):
 		if kind != database.Options {
 			h.Group.Name = "default." + to.Name
@@ -121,8 +122,9 @@ func (d *Draft) carry(h *holding, hop Hop, last bool) {
 				fmt.Sprintf("The %s %s in %s cannot be read, so its settings would be lost.", noun(kind), h.origin.Name, region),
 				"Let the caller read it, or name an existing group in the request.", h.origin.Name))
 		}
-		if known {
-			var findings api.Findings
+		var findings api.Findings
+		h.settings, findings = WithoutMasked(h.origin, h.settings, d.Request.DropParameters)
+		if d.Findings.Add(findings...); known {
 			h.settings, findings = Carry(h.origin, h.settings, rules, hop.Family, d.Request.DropParameters)
 			d.Findings.Add(findings...)
 		}

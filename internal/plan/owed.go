@@ -47,10 +47,12 @@ func Owed(f Facts) []database.Attachment {
 	for _, m := range f.Database.Members {
 		for _, present := range m.Attachments() {
 			debt, ok := promised(f, m, present)
-			if !ok {
-				continue
-			}
-			if debt.Group == present.Group && !InEffect(m, debt) || debt.Group != present.Group && Replaceable(present.Group) {
+			// Only a note shows that no run has replaced a regenerated group yet.
+			replaceable := Replaceable(present.Group) || debt.NotedOn != "" && Regenerated(m, present.Group)
+			if f.paused(present.Group) {
+				present.Paused = true
+				owed = append(owed, present)
+			} else if ok && (debt.Group == present.Group && !InEffect(m, debt) || debt.Group != present.Group && replaceable) {
 				owed = append(owed, debt)
 			}
 		}
@@ -105,6 +107,12 @@ func OutOfSync(m database.Member, a database.Attachment) []database.Node {
 	case database.Options:
 	}
 	return slices.DeleteFunc(nodes, func(n database.Node) bool { return n.ParameterStatus == "" || n.ParameterStatus == "in-sync" })
+}
+
+// Regenerated reports whether a major gives a member such a group of RDS's making, under a name
+// that need not be a default group's.
+func Regenerated(m database.Member, g database.Group) bool {
+	return m.Engine == "postgres" && m.Role == database.Replica && g.Kind == database.InstanceParameters
 }
 
 // Replaceable reports whether a group is RDS's or stepup's, and so not a choice that its owner has made.

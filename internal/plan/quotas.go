@@ -69,6 +69,11 @@ func (d *Draft) groupDemands() (demands []demand) {
 			}
 		}
 	}
+	for _, s := range slices.Concat(d.Substitutes, d.CopyGroups.Needed()) {
+		if !exists[s.Group()] {
+			demands = append(demands, demand{s.Of.Region, quotaOf[s.Of.Kind], noun(s.Of.Kind) + "s", false})
+		}
+	}
 	return demands
 }
 

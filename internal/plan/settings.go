@@ -31,6 +31,7 @@ func Carry(group database.Group, settings Settings, rules FamilyRules, family st
 				if len(rule.Nested) > 0 {
 					s.Nested = sift(s.Nested, rule.Nested)
 				}
+				s.Dynamic = rule.Dynamic
 				kept = append(kept, s)
 			case reason == "": // fixed by RDS at the very value that the user wants
 			case slices.Contains(drop, strings.ToLower(s.Name)):

@@ -23,6 +23,7 @@ func (r rehearsed) AddSteps(d *plan.Draft) {
 	if r.Strategy.AddSteps(d); d.Request.Rehearse == "" {
 		return
 	}
+	planIsolation(d)
 	primary, summary := d.Database.Primary(), "Rehearse on a copy of %s, and go on only if that works"
 	if d.Request.Rehearse == api.Only {
 		summary = "Rehearse on a copy of %s, and stop there: the steps below are not taken"
@@ -33,13 +34,25 @@ func (r rehearsed) AddSteps(d *plan.Draft) {
 	}
 }
 
-// planCopy returns production's route, with the same groups, for a copy of its primary.
+// planCopy returns production's route, for a copy of its primary. Production's groups are
+// carried as they would be, and the copy gets their substitutes.
 func planCopy(production *run.Job, theCopy database.Database) plan.Plan {
 	primary, copied := production.Database.Primary(), theCopy.Primary()
 	writer, _ := primary.LogHost()
 	host, _ := copied.LogHost()
-	d := plan.ForTrial(production.Plan, theCopy, map[database.Ref]database.Ref{primary.Ref: copied.Ref, writer: host})
+	pairs, substitutes := map[database.Ref]database.Ref{primary.Ref: copied.Ref, writer: host}, production.Plan.CopyGroups
+	d := plan.ForTrial(production.Plan, theCopy, pairs)
 	d.AddCarrySteps()
+	for i, hop := range substitutes.Along(production.Database, production.Plan).Hops {
+		attached := plan.OnTrial(hop.Groups, pairs)
+		for _, a := range d.Hops[i].Groups {
+			if a.Source != "" && !slices.Contains(attached, a) {
+				attached = append(attached, database.Attachment{Group: a.Group, Source: a.Source}) // for no node
+			}
+		}
+		d.Hops[i].Groups = attached
+	}
+	d.UseSubstitutes(substitutesAhead(substitutes, d.Hops))
 	d.AddUpgradeSteps()
 	return d.Plan
 }

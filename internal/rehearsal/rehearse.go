@@ -71,6 +71,10 @@ func makeCopy(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phas
 	case needsWriter:
 		host, _ := primary.LogHost()
 		writer, _ := j.Database.Node(host.ARN)
+		writer, ready, err := isolated(ctx, w, s, writer)
+		if !ready {
+			return run.MakingCopy, err
+		}
 		return run.MakingCopy, w.RDS.AddWriter(ctx, m, writer, marks)
 	case isBroken:
 		j.Findings.Add(run.Verify(theCopy.Members, m.Version)...)
@@ -101,6 +105,13 @@ func startCopy(ctx context.Context, w *workflow.Workflow, s *run.State, marks ma
 		case snapshots[i].Status != database.Available:
 			return nil
 		}
+	}
+	node, ready, err := isolated(ctx, w, s, primary.Node)
+	if !ready {
+		return err
+	}
+	if primary.Node = node; len(s.Request.CopySecurityGroups) > 0 {
+		primary.Traits.SecurityGroups = s.Request.CopySecurityGroups
 	}
 	s.NoteCreated(createdCopy(ref, primary.Engine)) // also if no answer comes
 	return w.RDS.Copy(ctx, primary, ref.ID, marks)

@@ -149,16 +149,9 @@ func (j *Job) OutageIsNext() bool {
 }
 
 // GroupsFor returns the groups to send with a member's upgrade. RDS takes new groups only together
-// with a major, and one instance group for all of an Aurora cluster's instances.
+// with a major.
 func (j *Job) GroupsFor(m database.Member) map[database.GroupKind]string {
-	groups := map[database.GroupKind]string{}
-	host, _ := m.LogHost()
-	for _, a := range j.CurrentHop().Groups {
-		if kind := a.Group.Kind; a.Member == m.ARN && (groups[kind] == "" || a.Node == host.ID) {
-			groups[kind] = a.Group.Name
-		}
-	}
-	return groups
+	return plan.GroupsFor(m, j.CurrentHop().Groups)
 }
 
 // Owed returns the groups that a member must have when the hop ends. A node on a group of the
@@ -169,9 +162,11 @@ func (j *Job) Owed(m database.Member) []database.Attachment {
 		wanted = j.CurrentHop().Groups
 	}
 	var owed []database.Attachment
+	upgraded := j.Hop == 0 || m.At(j.CurrentHop().To)
 	for _, has := range m.Attachments() {
+		replaceable := plan.Replaceable(has.Group) || upgraded && (j.Plan.Trial || plan.Regenerated(m, has.Group))
 		for _, a := range wanted {
-			if a.Member == m.ARN && a.Node == has.Node && a.Group.Kind == has.Group.Kind && (has.Group == a.Group || plan.Replaceable(has.Group)) {
+			if a.Member == m.ARN && a.Node == has.Node && a.Group.Kind == has.Group.Kind && (has.Group == a.Group || replaceable) {
 				owed = append(owed, a)
 			}
 		}

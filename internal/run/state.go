@@ -44,6 +44,8 @@ type State struct {
 	Created    []api.Created `json:"created,omitempty"`
 	// NothingClaimed is set for the report of an abort, if the store shows that the run has sent no upgrade.
 	NothingClaimed bool `json:"-"`
+	// Isolated holds when each group that the copy starts with was made.
+	Isolated map[string]time.Time `json:"isolated,omitempty"`
 	// Claimed is the number of the last Claim that this state knows of.
 	Claimed int `json:"claimed,omitempty"`
 }

@@ -93,6 +93,12 @@ type Behaviour struct {
 	RemovedOptionsDropped bool `json:"removedOptionsDropped,omitempty"`
 	// PartialBatches keeps the parameters that precede a refused one.
 	PartialBatches bool `json:"partialBatches,omitempty"`
+	// ReplicaGroupRegenerated leaves a PostgreSQL replica on a new custom group after a major, not on the default one.
+	ReplicaGroupRegenerated bool `json:"replicaGroupRegenerated,omitempty"`
+	// EventsOnByDefault gives event_scheduler no default, so that MySQL 8.0 and later run events.
+	EventsOnByDefault bool `json:"eventsOnByDefault,omitempty"`
+	// CronSwitchable offers the dynamic parameter cron.launch_active_jobs.
+	CronSwitchable bool `json:"cronSwitchable,omitempty"`
 	// NewGroupDelay is how long a new cluster group cannot be attached.
 	NewGroupDelay Duration `json:"newGroupDelay,omitempty"`
 	// SnapshotsFail ends requested snapshots as "failed".
@@ -116,6 +122,8 @@ type Behaviour struct {
 	GreenUnlisted bool `json:"greenUnlisted,omitempty"`
 	// GreenReplicasGetDefaults gives the target group to green's source alone.
 	GreenReplicasGetDefaults bool `json:"greenReplicasGetDefaults,omitempty"`
+	// GreenGetsDefaults gives the default group, not blue's, to a green for which none is named.
+	GreenGetsDefaults bool `json:"greenGetsDefaults,omitempty"`
 	// GreenKeepsTags leaves the deployment's tags on green after the switchover.
 	GreenKeepsTags bool `json:"greenKeepsTags,omitempty"`
 	// RenamingLingers is how long green is still renaming after the switchover.

@@ -236,6 +236,9 @@ func (r *RDS) addGreen(d *deployment, blue *database, suffix string) *database {
 		follow(d.green(), green)
 	}
 	if !r.crossesMajor(d) {
+		if r.switches.GreenGetsDefaults {
+			green.group = r.defaultGroup(parameterKind(green.kind), green.region, r.versionOf(green))
+		}
 		green.group = cmp.Or(r.targetGroup(d, green), green.group)
 	}
 	r.admit(green, r.restoreTime())

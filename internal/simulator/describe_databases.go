@@ -124,7 +124,8 @@ func (r *RDS) listed(db *database) bool {
 }
 
 func (r *RDS) statusInfos(db *database) []statusInfoXML {
-	if !r.listed(db) && db.replication != degraded {
+	followsOutsider := db.source == nil && db.global == nil && db.replication != ""
+	if !r.listed(db) && !followsOutsider && db.replication != degraded {
 		return nil
 	}
 	return []statusInfoXML{{"read replication", db.replication, db.replication == replicating}}

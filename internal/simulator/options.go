@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 )
 
 var builtInOptions = []OptionDefinition{
@@ -80,7 +81,8 @@ func (r *RDS) optionGroupXML(g *group) optionGroupXML {
 		return optionXML{
 			OptionName: o.Name, OptionVersion: o.Version, Port: o.Port, Permanent: d.Permanent, Persistent: d.Permanent,
 			Settings: mapped(slices.Sorted(maps.Keys(values)), func(name string) optionSettingXML {
-				return optionSettingXML{name, values[name], d.Settings[name], true}
+				masked := strings.Contains(name, "PASSWORD") && values[name] != ""
+				return optionSettingXML{name, pick(masked, "****", values[name]), d.Settings[name], true}
 			}),
 			SecurityGroups: mapped(o.SecurityGroups, func(id string) securityGroupXML { return securityGroupXML{id, "active"} }),
 		}

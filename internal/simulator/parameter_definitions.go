@@ -47,6 +47,7 @@ var builtInParameters = []builtInParameter{
 	{anyPostgres, "", "", ParameterDefinition{Name: "rds.force_ssl", DataType: typeBoolean, AllowedValues: "0,1", ClusterOnly: true, Default: "0"}},
 	{[]string{postgres}, "15", "", ParameterDefinition{Name: "rds.force_ssl", DataType: typeBoolean, AllowedValues: "0,1", Default: "1"}},
 	{[]string{auroraPostgres}, "", "", ParameterDefinition{Name: "rds.global_db_rpo", DataType: typeInteger, AllowedValues: "20-2147483647", ClusterOnly: true}},
+	{anyPostgres, "10", "", ParameterDefinition{Name: "max_logical_replication_workers", DataType: typeInteger, AllowedValues: "0-262143", Static: true}},
 	{anyPostgres, "", "13", ParameterDefinition{Name: "wal_keep_segments", DataType: typeInteger, AllowedValues: "0-2147483647"}},
 	{anyPostgres, "", "14", ParameterDefinition{Name: "operator_precedence_warning", DataType: typeBoolean, AllowedValues: "0,1"}},
 	{anyPostgres, "", "16", ParameterDefinition{Name: "vacuum_defer_cleanup_age", DataType: typeInteger, AllowedValues: "0-1000000"}},
@@ -56,6 +57,7 @@ var builtInParameters = []builtInParameter{
 
 	{anyMySQL, "", "", ParameterDefinition{Name: "max_connections", DataType: typeInteger, AllowedValues: "1-100000", Default: "{DBInstanceClassMemory/12582880}"}},
 	{anyMySQL, "", "", ParameterDefinition{Name: "read_only", DataType: typeBoolean, AllowedValues: "0,1", Default: "{TrueIfReplica}"}},
+	{anyMySQL, "", "", ParameterDefinition{Name: "event_scheduler", AllowedValues: "ON,OFF", Default: "OFF"}},
 	{anyMySQL, "", "", ParameterDefinition{Name: "slow_query_log", DataType: typeBoolean, AllowedValues: "0,1"}},
 	{anyMySQL, "", "", ParameterDefinition{Name: "long_query_time", DataType: "float", AllowedValues: "0-31536000"}},
 	{anyMySQL, "", "", ParameterDefinition{Name: "performance_schema", DataType: typeBoolean, AllowedValues: "0,1", Static: true, Default: "0"}},
@@ -88,6 +90,13 @@ func (r *RDS) parameterDefinitions(kind Kind, family, engine, major string) []Pa
 		if slices.Contains(p.engines, engine) && !below(major, p.from) && (p.until == "" || below(major, p.until)) {
 			byName[p.Name] = p.ParameterDefinition
 		}
+	}
+	if p, offered := byName["event_scheduler"]; offered && r.switches.EventsOnByDefault {
+		p.Default = ""
+		byName[p.Name] = p
+	}
+	if name := "cron.launch_active_jobs"; isPostgres(engine) && r.switches.CronSwitchable {
+		byName[name] = ParameterDefinition{Name: name, DataType: typeBoolean, AllowedValues: "0,1"}
 	}
 	for _, p := range r.scenario.Catalogue.Parameters {
 		if len(p.Families) == 0 || slices.Contains(p.Families, family) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 )
 
 const maxParametersPerCall = 20
@@ -139,11 +140,14 @@ func (r *RDS) modifyParameterGroup(req *request, kind Kind) (any, error) {
 
 	definitions := r.parameterDefinitions(kind, g.family, g.engine, g.major)
 	values := pick(r.switches.PartialBatches, g.parameters, ownCopy(g.parameters))
+	if err := checkCompanions(g, mapped(items, func(item string) string { return req.Get(item + ".ParameterName") })); err != nil {
+		return nil, err
+	}
 	needsReboot := false
 	var immediate []string
 	for _, item := range items {
 		name, value, method := req.Get(item+".ParameterName"), req.Get(item+".ParameterValue"), req.Get(item+".ApplyMethod")
-		if err := checkParameter(definitions, name, value, method); err != nil {
+		if err := checkParameter(definitions, g.engine, name, value, method); err != nil {
 			return nil, err
 		}
 		needsReboot = needsReboot || method == pendingReboot && values[name] != value
@@ -164,7 +168,27 @@ func (r *RDS) modifyParameterGroup(req *request, kind Kind) (any, error) {
 	return parameterGroupXML{DBParameterGroupName: g.name}, nil
 }
 
-func checkParameter(definitions []ParameterDefinition, name, value, method string) error {
+// companions are parameters whose values RDS checks against each other in every call.
+var companions = [][]string{
+	{"character_set_server", "collation_server"}, {"gtid-mode", "enforce_gtid_consistency"},
+	{"password_encryption", "rds.accepted_password_auth_method"}, {"ssl_min_protocol_version", "ssl_max_protocol_version"},
+	{"binlog_format", "rds.change_data_capture_streaming"}, {"aurora_enhanced_binlog", "binlog_backup", "binlog_replication_globaldb"},
+}
+
+// checkCompanions refuses a parameter whose companion was set by another call. RDS refuses the
+// first call or the second, depending on the values.
+func checkCompanions(g *group, sent []string) error {
+	for _, names := range companions {
+		now := first(names, func(name string) bool { return slices.Contains(sent, name) && g.parameters[name] == "" })
+		before := first(names, func(name string) bool { return !slices.Contains(sent, name) && g.parameters[name] != "" })
+		if now != "" && before != "" {
+			return refuse(codeCombination, "The parameters %s and %s must be modified in the same request.", before, now)
+		}
+	}
+	return nil
+}
+
+func checkParameter(definitions []ParameterDefinition, engine, name, value, method string) error {
 	p := first(definitions, func(p ParameterDefinition) bool { return p.Name == name })
 	switch {
 	case p.Name == "":
@@ -175,6 +199,8 @@ func checkParameter(definitions []ParameterDefinition, name, value, method strin
 		return refuse(codeValue, "The ApplyMethod of %s must be immediate or pending-reboot.", name)
 	case p.Static && method != pendingReboot:
 		return refuse(codeCombination, "cannot use immediate apply method for static parameter")
+	case !p.Static && method == pendingReboot && strings.HasPrefix(engine, "sqlserver"):
+		return refuse(codeCombination, "cannot use pending-reboot apply method for the dynamic parameter %s of SQL Server", name)
 	case !p.allows(value):
 		return refuse(codeValue, "Invalid parameter value: %s for: %s allowed values are: %s", value, name, p.AllowedValues)
 	}

@@ -47,6 +47,7 @@ type RDS struct {
 	calls                               []Call
 	upgrades                            []*Upgrade
 	deletions                           []Deletion
+	strayWork                           []StrayWork
 	switchoversTried, switchoversUndone int
 	// The counters run parallel to the scenario's lists of faults.
 	callFaultsSeen    []int
@@ -98,6 +99,7 @@ func (r *RDS) readClock() time.Time {
 func (r *RDS) lock() (unlock func()) {
 	r.mu.Lock()
 	r.advance(r.readClock())
+	r.noteStrayWork()
 	return func() {
 		if r.host != nil {
 			r.route()

@@ -31,6 +31,10 @@ type Scenario struct {
 	ClusterParameterGroups []Group `json:"clusterParameterGroups,omitempty"`
 	OptionGroups           []Group `json:"optionGroups,omitempty"`
 
+	// Work is what the databases do by themselves, and ClosedSecurityGroups are those without outbound rules.
+	Work                 []Work   `json:"work,omitempty"`
+	ClosedSecurityGroups []string `json:"closedSecurityGroups,omitempty"`
+
 	Alarms []Alarm `json:"alarms,omitempty"`
 
 	// Quotas is keyed by RDS's quota name, such as ManualSnapshots.

@@ -180,6 +180,9 @@ func (r *RDS) arrive(a *attempt, db *database, chosen *group) {
 
 // groupAfter is the parameter group that a major leaves on a cluster or an instance.
 func (r *RDS) groupAfter(a *attempt, db *database, chosen *group) *group {
+	if chosen == nil && r.switches.ReplicaGroupRegenerated && db.engine == postgres && db.source != nil && db.origin == nil && db.group.custom() {
+		return r.addGroup(KindParameterGroup, db.region, db.id+"-"+a.to.Family+"-upgrade", a.to)
+	}
 	return cmp.Or(chosen, r.defaultGroup(parameterKind(db.kind), db.region, a.to))
 }
 

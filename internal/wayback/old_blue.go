@@ -73,7 +73,7 @@ func (r runner) makeWritableGroup(ctx context.Context, m database.Member) (datab
 		return group, err
 	}
 	r.state.NoteCreated(plan.CreatedGroup(group))
-	return group, r.RDS.FillGroup(ctx, group, settings)
+	return group, r.RDS.FillGroup(ctx, group, settings, false)
 }
 
 // applyWritableGroup reboots an instance whose rename has not put its group in effect, and reports whether it is.

@@ -37,6 +37,11 @@ func (w *Workflow) CarryGroups(ctx context.Context, s *run.State) (bool, error) 
 			}
 		}
 	}
+	for _, sub := range j.Plan.Substitutes {
+		if err := w.MakeSubstitute(ctx, s, sub); err != nil {
+			return false, err
+		}
+	}
 	for _, step := range steps {
 		step.StartedAt = began
 		step.End(api.StepDone, w.Now())
@@ -52,6 +57,11 @@ func (w *Workflow) carry(ctx context.Context, s *run.State, hop plan.Hop, a data
 	if err != nil {
 		return err
 	}
+	settings, masked := plan.WithoutMasked(source, settings, s.Request.DropParameters)
+	if masked.Blocked() {
+		j.Findings.Add(masked...)
+		return nil
+	}
 	var noted []*database.Attachment
 	// Only production is owed its groups, and only where the run itself is to attach them.
 	if s.Trial == nil && slices.ContainsFunc(j.Plan.Steps, func(step api.Step) bool { return step.Action == api.RestoreSettings && step.Hop > 0 }) {
@@ -62,7 +72,7 @@ func (w *Workflow) carry(ctx context.Context, s *run.State, hop plan.Hop, a data
 		key, value := plan.Owing(*debt, w.Now())
 		tags[key] = value
 	}
-	arn, err := w.ensureGroup(ctx, s, hop, a, tags)
+	arn, err := w.ensureGroup(ctx, s, a.Group, plan.HopFamily(a.Group.Kind, hop), fmt.Sprintf("Carried by stepup from %.150s", a.Source), tags)
 	if err != nil {
 		return err
 	}
@@ -92,22 +102,22 @@ func (w *Workflow) carry(ctx context.Context, s *run.State, hop plan.Hop, a data
 		})
 	}
 	settings = plan.WithWALCap(settings, s.Request, j.Database, a.Group.Kind, rules)
-	return w.RDS.FillGroup(ctx, a.Group, settings)
+	// SQL Server alone refuses pending-reboot for a dynamic parameter.
+	return w.RDS.FillGroup(ctx, a.Group, settings, strings.HasPrefix(j.Database.Engine, "sqlserver"))
 }
 
 // ensureGroup creates a group, or takes over the one that an earlier attempt created, and returns its ARN.
-func (w *Workflow) ensureGroup(ctx context.Context, s *run.State, hop plan.Hop, a database.Attachment, tags map[string]string) (string, error) {
-	description := fmt.Sprintf("Carried by stepup from %.150s", a.Source)
-	arn, err := w.RDS.CreateGroup(ctx, a.Group, s.Job().Database.Engine, plan.HopFamily(a.Group.Kind, hop), description, tags)
+func (w *Workflow) ensureGroup(ctx context.Context, s *run.State, group database.Group, family, description string, tags map[string]string) (string, error) {
+	arn, err := w.RDS.CreateGroup(ctx, group, s.Job().Database.Engine, family, description, tags)
 	if err != nil && rds.Classify(err) == rds.Exists {
 		var existing []plan.CarriedGroup
-		if existing, err = w.RDS.Groups(ctx, a.Group); len(existing) > 0 {
+		if existing, err = w.RDS.Groups(ctx, group); len(existing) > 0 {
 			arn = existing[0].ARN
-			err = w.RDS.Tag(ctx, a.Group.Region, arn, tags)
+			err = w.RDS.Tag(ctx, group.Region, arn, tags)
 		}
 	}
 	if arn != "" {
-		s.NoteCreated(plan.CreatedGroup(a.Group))
+		s.NoteCreated(plan.CreatedGroup(group))
 	}
 	return arn, err
 }

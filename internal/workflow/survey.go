@@ -177,6 +177,12 @@ func (v *survey) ahead(ctx context.Context, known plan.Facts, route plan.Plan, o
 	for _, debt := range owed {
 		v.settings(ctx, debt.Group)
 	}
+	_, major := route.FirstMajor()
+	for group, family := range known.Families {
+		if major && family != "" {
+			v.settings(ctx, group)
+		}
+	}
 	for _, hop := range route.Hops {
 		for _, m := range db.Members {
 			v.region(ctx, db, m.Region)
@@ -184,6 +190,8 @@ func (v *survey) ahead(ctx context.Context, known plan.Facts, route plan.Plan, o
 			v.classes(ctx, db.Engine, plan.Place{Region: m.Region, Version: hop.To})
 			if hop.Major {
 				v.major(ctx, known, m, hop)
+			} else if known.Request.Rehearse != "" || known.Request.Strategy == api.BlueGreen {
+				v.parameterRules(ctx, m, hop.Family) // to isolate the copy or green
 			}
 		}
 	}
@@ -211,21 +219,26 @@ func (v *survey) classes(ctx context.Context, engine string, place plan.Place) {
 		func(classes []string) { v.facts.Classes[place] = classes })
 }
 
+func (v *survey) rules(ctx context.Context, engine string, family plan.Family) {
+	read(v, reading{fmt.Sprintf("what a %s of %s accepts in %s", family.Kind, family.Name, family.Region), helpful},
+		func() (plan.FamilyRules, error) { return v.rds.FamilyRules(ctx, engine, family) },
+		func(rules plan.FamilyRules) { v.facts.Rules[family] = rules })
+}
+
+func (v *survey) parameterRules(ctx context.Context, m database.Member, family string) {
+	for _, a := range m.Attachments() {
+		if a.Group.Kind != database.Options && family != "" {
+			v.rules(ctx, m.Engine, plan.Family{Kind: a.Group.Kind, Region: m.Region, Name: family})
+		}
+	}
+}
+
 // major reads what only a major needs: both families' parameters, and room on the disk.
 func (v *survey) major(ctx context.Context, known plan.Facts, m database.Member, hop plan.Hop) {
-	rules := func(family plan.Family) {
-		read(v, reading{fmt.Sprintf("what a %s of %s accepts in %s", family.Kind, family.Name, family.Region), helpful},
-			func() (plan.FamilyRules, error) { return v.rds.FamilyRules(ctx, m.Engine, family) },
-			func(rules plan.FamilyRules) { v.facts.Rules[family] = rules })
-	}
-	for _, a := range m.Attachments() {
-		kind := a.Group.Kind
-		if kind != database.Options || !database.IsDefaultGroup(a.Group.Name) {
-			rules(plan.Family{Kind: kind, Region: m.Region, Name: plan.HopFamily(kind, hop)})
-		}
-		if before := known.Catalogues[m.Region][hop.From].Family; kind != database.Options && before != "" {
-			rules(plan.Family{Kind: kind, Region: m.Region, Name: before})
-		}
+	v.parameterRules(ctx, m, hop.Family)
+	v.parameterRules(ctx, m, known.Catalogues[m.Region][hop.From].Family)
+	if m.Kind == database.KindInstance && !database.IsDefaultGroup(m.OptionGroup) {
+		v.rules(ctx, m.Engine, plan.Family{Kind: database.Options, Region: m.Region, Name: hop.MajorVersion})
 	}
 	if host, ok := m.LogHost(); ok && !version.IsAurora(m.Engine) {
 		read(v, reading{"the free storage of " + m.ID, helpful},

@@ -16,6 +16,7 @@ func (r execution) checkPromises(aborted bool) {
 	r.t.Helper()
 	r.checkCalls()
 	r.checkDeletions()
+	equal(r.t, r.RDS.StrayWork(), nil)
 	r.checkOutcome(aborted)
 	for _, f := range r.Findings {
 		if f.Code == "" || f.Summary == "" || f.Fix == "" {

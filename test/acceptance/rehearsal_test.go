@@ -64,6 +64,10 @@ func cleanedUp(route ...string) func(*testing.T, execution) {
 	}
 }
 
+func (r execution) listedCopy() string {
+	return where(r.Created, func(c api.Created) bool { return c.Kind == "copy" })[0].Name
+}
+
 func (a account) sweep() []string { return must(rehearsal.Sweep(a.t.Context(), a.Workflow)) }
 
 func (a account) sdk() *rds.Client {
@@ -156,7 +160,7 @@ func TestRehearsal(t *testing.T) {
 		},
 		"a copy that cannot be deleted is reported": {
 			account: postgres + "faults: {calls: [{kind: access-denied, action: DeleteDBInstance}]}", request: only, outcome: api.Planned,
-			findings: list("warning copy-kept billed"), then: func(t *testing.T, r execution) { equal(t, r.Created[0].Name, r.copiesAndGreens()[0].ID) },
+			findings: list("warning copy-kept billed"), then: func(t *testing.T, r execution) { equal(t, r.listedCopy(), r.copiesAndGreens()[0].ID) },
 		},
 	})
 }
@@ -178,7 +182,12 @@ func TestCopyIsLikeItsSourceAndNeverPublic(t *testing.T) {
 				c := copies[i]
 				source.Access.Public = false
 				equal(t, c.Access, source.Access)
-				equal(t, list(c.Class, c.ParameterGroup, c.Tags[api.CopyTag], c.Version), list(source.Class, "own", r.ARN, "15.12"))
+				equal(t, list(c.Class, c.Tags[api.CopyTag], c.Version), list(source.Class, r.ARN, "15.12"))
+				if source.Parent == "" {
+					a.wantSettings(c.ID, "max_logical_replication_workers", "0")
+				} else {
+					equal(t, c.ParameterGroup, "own")
+				}
 				equal(t, c.Clone, c.Kind == simulator.KindCluster)
 			}
 			equal(t, a.sweep(), nil)
@@ -211,7 +220,15 @@ func TestCancelRemovesTheCopy(t *testing.T) {
 	for _, text := range list(aurora, postgres) {
 		for _, state := range list("WaitForCopy", "Prepare", "PollStatus") {
 			a := open(t, parse(t, text+"behaviour: {creatingUndeletable: true}"))
-			a.runUntil(to("16.8", major, rehearseFirst), once(state, a.cancel)).want(api.Cancelled)
+			cancelled := false
+			a.runUntil(to("16.8", major, rehearseFirst), func(r execution) bool {
+				copied := slices.ContainsFunc(a.RDS.Databases(), func(db simulator.DatabaseState) bool { return db.CopyOf != "" })
+				if copied && !cancelled && entering(state)(r) {
+					cancelled = true
+					a.cancel()
+				}
+				return false
+			}).want(api.Cancelled)
 			a.wantNoCopyOrGreen()
 		}
 	}
@@ -223,10 +240,10 @@ func TestSweepRemovesWhatAnAbortLeft(t *testing.T) {
 		a := open(t, parse(t, aurora))
 		r := a.runUntil(to("16.8", major, rehearseFirst), func(r execution) bool {
 			equal(t, a.sweep(), nil) // not from under a live run
-			return entering(state)(r)
+			return entering(state)(r) && len(a.accepted("RestoreDBClusterToPointInTime")) > 0
 		}).want(api.Cancelled)
 		a.wait(time.Hour)
-		equal(t, a.sweep(), list(r.Created[0].Name))
+		equal(t, a.sweep(), list(r.listedCopy()))
 		a.wantNoCopyOrGreen()
 		equal(t, a.sweep(), nil)
 	}

@@ -50,6 +50,7 @@ var descriptions = map[string]string{
 	"acceptLostWrites":      "Consent to a revert that loses the writes which its plan names.",
 	"rehearse":              "Upgrade a copy first, or only a copy.",
 	"keepCopyFor":           "How long the copy outlives its rehearsal.",
+	"copySecurityGroups":    "Security groups for the copy, in place of the primary's. One without outbound rules keeps it from reaching production.",
 	"maxOutage":             "Refuse an upgrade whose rehearsal was down for longer, and time a switchover out after it.",
 	"sql":                   "The way into the database, for checks before the upgrade and ANALYZE after it.",
 	"sharedLogin":           "Take only the login from the secret, and the address from RDS. A fleet sets it where databases share a secret.",

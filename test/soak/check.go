@@ -37,6 +37,7 @@ var checkers = []struct {
 	{"set-off", eachWrite(checkSetOff)},
 	{"property", checkProperty},
 	{"deletion", checkDeletions},
+	{"stray-work", checkIsolation},
 	{"unaccounted", checkAccounts},
 	{"switchover", eachWrite(checkSwitchover)},
 	{"lock", checkLocks},

@@ -43,6 +43,13 @@ func checkAccounts(r *Record, complain complaint) {
 	}
 }
 
+// checkIsolation forbids a copy or a green to do any of production's work.
+func checkIsolation(r *Record, complain complaint) {
+	for _, stray := range r.Last.StrayWork {
+		complain("%s ran production's %s", stray.Database, stray.Work)
+	}
+}
+
 // checkDeletions forbids deleting anything but a copy or green of our own making, or what RDS took of one.
 func checkDeletions(r *Record, complain complaint) {
 	for _, d := range r.Last.Deletions {

@@ -26,6 +26,25 @@ func (d *draft) trials() {
 	if d.sometimes(10, "request: rehearsal") {
 		d.rehearsal()
 	}
+	if d.Request.Rehearse != "" || d.Request.Strategy == api.BlueGreen {
+		d.work()
+	}
+}
+
+// work gives production things to do by itself, which its copy and its green must not do.
+func (d *draft) work() {
+	s := &d.Scenario
+	s.Work = []simulator.Work{simulator.Subscription, simulator.CronJob, simulator.ScheduledEvent}
+	name, value := "event_scheduler", "ON"
+	if strings.Contains(d.engine.name, "postgres") {
+		name, value = "shared_preload_libraries", "pg_stat_statements,pg_cron"
+	}
+	if d.engine.parameter == "" {
+		s.Work, s.ClosedSecurityGroups = []simulator.Work{simulator.AgentJob}, []string{"sg-0c105ed"}
+		d.Request.CopySecurityGroups = s.ClosedSecurityGroups
+	} else if groups := slices.Concat(s.ClusterParameterGroups, s.ParameterGroups); len(groups) > 0 && d.sometimes(60, "settings: scheduled jobs") {
+		groups[0].Parameters[name] = value
+	}
 }
 
 func (d *draft) rehearsal() {

@@ -26,10 +26,11 @@ type Truth struct {
 	Deployments       []simulator.DeploymentState
 	Deletions         []simulator.Deletion
 	SwitchoversUndone int
+	StrayWork         []simulator.StrayWork
 }
 
 func truthOf(rds *simulator.RDS, now time.Time) Truth {
-	t := Truth{At: now, Groups: rds.Groups(), Deployments: rds.Deployments(), Deletions: rds.Deletions(), SwitchoversUndone: rds.SwitchoversUndone()}
+	t := Truth{At: now, Groups: rds.Groups(), Deployments: rds.Deployments(), Deletions: rds.Deletions(), SwitchoversUndone: rds.SwitchoversUndone(), StrayWork: rds.StrayWork()}
 	t.Trials, t.Databases = split(rds.Databases(), func(db simulator.DatabaseState) bool { return db.CreatedBy != "" && !db.Promoted })
 	t.Databases = where(t.Databases, func(db simulator.DatabaseState) bool { return !strings.Contains(db.ID, "-old") })
 	t.TrialUpgrades, t.Upgrades = split(rds.Upgrades(), func(u simulator.Upgrade) bool { return u.CopyOf != "" })

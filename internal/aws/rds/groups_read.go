@@ -67,7 +67,7 @@ func (c *Client) Settings(ctx context.Context, group database.Group) (plan.Setti
 	var settings plan.Settings
 	for _, p := range parameters {
 		if p.ParameterValue != nil && (p.Source == nil || *p.Source == "user") {
-			settings = append(settings, plan.Setting{Name: aws.ToString(p.ParameterName), Value: *p.ParameterValue})
+			settings = append(settings, plan.Setting{Name: aws.ToString(p.ParameterName), Value: *p.ParameterValue, Dynamic: isDynamic(p)})
 		}
 	}
 	return sorted(settings), err
@@ -160,10 +160,14 @@ func (c *Client) engineDefaults(ctx context.Context, family plan.Family) ([]type
 func parameterOffer(parameters []types.Parameter) plan.FamilyRules {
 	rules := plan.FamilyRules{}
 	for _, p := range parameters {
-		rules[aws.ToString(p.ParameterName)] = rule(p.ParameterValue, p.AllowedValues, p.IsModifiable)
+		r := rule(p.ParameterValue, p.AllowedValues, p.IsModifiable)
+		r.Dynamic = isDynamic(p)
+		rules[aws.ToString(p.ParameterName)] = r
 	}
 	return rules
 }
+
+func isDynamic(p types.Parameter) bool { return aws.ToString(p.ApplyType) == "dynamic" }
 
 func rule(value, allowed *string, modifiable *bool) plan.Rule {
 	return plan.Rule{Default: aws.ToString(value), Allowed: aws.ToString(allowed), Modifiable: modifiable == nil || *modifiable}

@@ -13,9 +13,6 @@ import (
 	"github.com/stepup-rds/stepup/internal/plan"
 )
 
-// parametersPerCall is the most that RDS takes at once.
-const parametersPerCall = 20
-
 // CreateGroup creates an empty group and returns its ARN.
 func (c *Client) CreateGroup(ctx context.Context, group database.Group, engine, family, description string, tags map[string]string) (string, error) {
 	api := c.in(group.Region)
@@ -47,16 +44,17 @@ func (c *Client) CreateGroup(ctx context.Context, group database.Group, engine, 
 	return aws.ToString(out.OptionGroup.OptionGroupArn), nil
 }
 
-// FillGroup writes settings into a group. Doing so twice is harmless.
-func (c *Client) FillGroup(ctx context.Context, group database.Group, settings plan.Settings) error {
+// FillGroup writes settings into a group. Doing so twice is harmless. Dynamic parameters are
+// applied immediately if that is asked for, and everything else at the next reboot.
+func (c *Client) FillGroup(ctx context.Context, group database.Group, settings plan.Settings, immediately bool) error {
 	api := c.in(group.Region)
-	for batch := range slices.Chunk(settings, parametersPerCall) {
+	for _, batch := range batches(settings) {
 		var err error
 		switch group.Kind {
 		case database.ClusterParameters:
-			_, err = api.ModifyDBClusterParameterGroup(ctx, &rds.ModifyDBClusterParameterGroupInput{DBClusterParameterGroupName: &group.Name, Parameters: parameterList(batch)})
+			_, err = api.ModifyDBClusterParameterGroup(ctx, &rds.ModifyDBClusterParameterGroupInput{DBClusterParameterGroupName: &group.Name, Parameters: parameterList(batch, immediately)})
 		case database.InstanceParameters:
-			_, err = api.ModifyDBParameterGroup(ctx, &rds.ModifyDBParameterGroupInput{DBParameterGroupName: &group.Name, Parameters: parameterList(batch)})
+			_, err = api.ModifyDBParameterGroup(ctx, &rds.ModifyDBParameterGroupInput{DBParameterGroupName: &group.Name, Parameters: parameterList(batch, immediately)})
 		case database.Options:
 			_, err = api.ModifyOptionGroup(ctx, &rds.ModifyOptionGroupInput{OptionGroupName: &group.Name, OptionsToInclude: optionList(batch), ApplyImmediately: aws.Bool(true)})
 		}
@@ -67,11 +65,13 @@ func (c *Client) FillGroup(ctx context.Context, group database.Group, settings p
 	return nil
 }
 
-// parameterList uses pending-reboot, the one method that every parameter takes.
-func parameterList(settings plan.Settings) []types.Parameter {
+func parameterList(settings plan.Settings, immediately bool) []types.Parameter {
 	list := make([]types.Parameter, len(settings))
 	for i, s := range settings {
 		list[i] = types.Parameter{ParameterName: &s.Name, ParameterValue: &s.Value, ApplyMethod: types.ApplyMethodPendingReboot}
+		if immediately && s.Dynamic {
+			list[i].ApplyMethod = types.ApplyMethodImmediate
+		}
 	}
 	return list
 }

@@ -106,7 +106,7 @@ func (w deployer) act(ctx context.Context, decided decision, d database.Deployme
 		}
 		return w.act(ctx, onGreen(s, green), d, green)
 	case upgradeGreen:
-		if rest := planGreen(j.Plan, green, counterparts(j.Database, green, d.Members)); len(rest.Steps) > 0 {
+		if rest := planGreen(forGreen(j), green, counterparts(j.Database, green, d.Members)); len(rest.Steps) > 0 {
 			return s.BeginTrial(green, rest, w.Now()), nil
 		}
 		s.Green.Finished = true
@@ -140,11 +140,9 @@ func (w deployer) create(ctx context.Context) error {
 	if j.Findings.Add(j.Moved()...); j.Findings.Blocked() {
 		return nil
 	}
-	var change rds.Change
+	change := rds.Change{Groups: firstGroups(j)}
 	if hop, taken := greenHop(j.Database, j.Plan); taken {
-		if change.Version = hop.To; hop.Major {
-			change.Groups = j.GroupsFor(j.Database.Primary())
-		}
+		change.Version = hop.To
 	}
 	tags := w.state.Tags()
 	tags[api.GreenTag] = "true"
@@ -181,6 +179,9 @@ func (w deployer) whenCaughtUp(ctx context.Context, d database.Deployment, green
 	}
 	if j.Waiting = ""; s.Phase != run.SwitchingOver {
 		return run.Preparing, nil
+	}
+	if err := w.compareSettings(ctx, d, green); err != nil || j.Findings.Blocked() {
+		return run.Ending, err
 	}
 	return w.switchOver(ctx, d, green)
 }

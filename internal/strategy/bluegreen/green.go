@@ -18,6 +18,7 @@ import (
 // Counterparts maps blue's clusters and instances to green's.
 func planGreen(p plan.Plan, green database.Database, counterparts map[database.Ref]database.Ref) plan.Plan {
 	d := plan.ForTrial(p, green, counterparts)
+	d.Owed = lacking(green, plan.OnTrial(p.Owed, counterparts))
 	for len(d.Hops) > 0 && green.Primary().At(d.Hops[0].To) {
 		if d.Hops[0].Major {
 			d.Owed = slices.Concat(d.Hops[0].Groups, strays(green, d.Hops[0]))

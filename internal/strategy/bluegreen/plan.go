@@ -32,9 +32,13 @@ const digestLength = 8
 func deploymentStem(db database.Database) string { return plan.Prefix + plan.Slug(db.ID, 40) + "-" }
 
 // greenHop returns the hop that RDS is asked to take while it creates green. It takes none for a
-// MySQL major with a custom option group; green takes that afterwards.
+// MySQL major with a custom option group, nor for a major before which green would run blue's jobs,
+// since it has blue's group until then. Green takes such a hop afterwards.
 func greenHop(db database.Database, p plan.Plan) (plan.Hop, bool) {
 	hop := p.Hops[0]
+	if hop.Major && startsPaused(db, p) {
+		return hop, false
+	}
 	return hop, !hop.Major || !version.IsMySQL(db.Engine) || !slices.ContainsFunc(db.Members, func(m database.Member) bool { return !database.IsDefaultGroup(m.OptionGroup) })
 }
 
@@ -46,6 +50,7 @@ func logical(db database.Database, p plan.Plan) bool {
 
 // AddSteps implements plan.Strategy. Green mirrors every cluster and instance.
 func (Strategy) AddSteps(d *plan.Draft) {
+	pauseJobs(d)
 	step := func(action api.Action, summary string) api.Step {
 		return api.Step{
 			Hop: 1, Action: action, Member: d.Database.Primary().Ref, Summary: summary,

@@ -109,6 +109,9 @@ func (w deployer) verifySwitchover(ctx context.Context, d database.Deployment) (
 		j.Waiting = what
 		return run.SwitchingOver, nil
 	}
+	if resumed, err := w.resumeJobs(ctx); !resumed {
+		return run.SwitchingOver, err
+	}
 	step.Status, s.Cleanup = api.StepDone, ""
 	if build := buildStep(s); build.Status != api.StepDone {
 		build.End(api.StepDone, step.StartedAt)

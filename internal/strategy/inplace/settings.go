@@ -19,6 +19,9 @@ func RestoreSettings(ctx context.Context, w *workflow.Workflow, s *run.State) (r
 	if err := w.Refresh(ctx, j); err != nil {
 		return "", err
 	}
+	if err := resumeJobs(ctx, w, j); err != nil {
+		return "", err
+	}
 	kept, steps, waiting := j.Kept(), j.Steps(api.RestoreSettings), false
 	for _, step := range steps {
 		m := j.Member(step)
@@ -43,6 +46,22 @@ func RestoreSettings(ctx context.Context, w *workflow.Workflow, s *run.State) (r
 		return run.Ending, nil
 	}
 	return w.EndHop(ctx, s), nil
+}
+
+// resumeJobs starts the scheduled jobs of a green whose run died just after the switchover.
+func resumeJobs(ctx context.Context, w *workflow.Workflow, j *run.Job) error {
+	for _, m := range j.Kept() {
+		for _, a := range j.Owed(m) {
+			if key := (repair{Verb: attachGroup, Node: nodeOf(m, a), Group: a.Group}).key(); a.Paused && j.Acted[key].IsZero() {
+				if err := w.ResumeJobs(ctx, a.Group); err != nil {
+					return err
+				}
+				j.NoteActed(key, w.Now())
+				j.MarkChanged(w.Now())
+			}
+		}
+	}
+	return nil
 }
 
 // restore takes one turn of a member's step.
@@ -119,6 +138,9 @@ func carryOut(ctx context.Context, w *workflow.Workflow, s *run.State, step *api
 // choice of its owner. Failing to is not worth failing a finished upgrade for.
 func markPaid(ctx context.Context, w *workflow.Workflow, j *run.Job, m database.Member) {
 	for _, a := range j.Owed(m) {
+		if a.Paused {
+			w.MarkResumed(ctx, a.Group)
+		}
 		if key, value := plan.Paid(a, w.Now()); a.NotedOn != "" {
 			w.BestEffort(ctx, "mark a group as attached", func(ctx context.Context) error {
 				return w.RDS.Tag(ctx, m.Region, a.NotedOn, map[string]string{key: value})

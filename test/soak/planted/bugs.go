@@ -58,7 +58,7 @@ var bugs = []bug{
 		{"handlers/validate.go", "api.ParseRequest(s.Input)", "api.ParseRequest(s.Input); request.DryRun = false"},
 	}},
 	{"empty-group", "a carried group is created and never filled", "setting-lost", []edit{
-		{"workflow/carry.go", "w.RDS.FillGroup(ctx, a.Group, settings)", "w.RDS.FillGroup(ctx, a.Group, settings[:0])"},
+		{"workflow/carry.go", "w.RDS.FillGroup(ctx, a.Group, settings,", "w.RDS.FillGroup(ctx, a.Group, settings[:0],"},
 	}},
 	{"queue-unseen", "queued changes other than a version go unnoticed", "set-off", []edit{
 		{"plan/readiness.go", "slices.Clone(n.Queued)", "[]string(nil)"},
@@ -68,6 +68,9 @@ var bugs = []bug{
 	}},
 	{"lock-left", "a lock is released without clearing its owner", "lock", []edit{
 		{"aws/store/lock.go", "Lease{Database: database,", "Lease{Database: database, Owner: stored.Owner,"},
+	}},
+	{"copy-not-isolated", "a copy starts with production's own parameter group", "stray-work", []edit{
+		{"rehearsal/isolate.go", "n.ParameterGroup = sub.Name", ""},
 	}},
 	{"wrong-snapshots-deleted", "a copy's removal lists the snapshots of its original", "deletion", []edit{
 		{"rehearsal/sweep.go", "snapshots, err := w.RDS.Snapshots(ctx, c.Ref)", "original, _ := database.ParseARN(c.Of); snapshots, err := w.RDS.Snapshots(ctx, original)"},

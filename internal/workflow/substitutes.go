@@ -1,0 +1,70 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/run"
+)
+
+// MakeSubstitute creates and fills a group that package isolation has planned. The group that it
+// replaces is only read. Doing so twice is harmless.
+func (w *Workflow) MakeSubstitute(ctx context.Context, s *run.State, sub plan.Substitute) error {
+	var settings plan.Settings
+	var err error
+	if !database.IsDefaultGroup(sub.Of.Name) {
+		if settings, err = w.RDS.Settings(ctx, sub.Of); err != nil {
+			return err
+		}
+	}
+	tags := s.Tags()
+	maps.Copy(tags, sub.PausedTags())
+	description := fmt.Sprintf("Copied by stepup from %.150s to isolate a copy or green", sub.Of.Name)
+	if _, err := w.ensureGroup(ctx, s, sub.Group(), sub.Family, description, tags); err != nil {
+		return err
+	}
+	return w.RDS.FillGroup(ctx, sub.Group(), sub.Apply(settings), false)
+}
+
+// ResumeJobs undoes the temporary overrides of a group that now serves production. A static one
+// still needs a reboot.
+func (w *Workflow) ResumeJobs(ctx context.Context, group database.Group) error {
+	_, tags, err := w.tagsOf(ctx, group)
+	if err != nil {
+		return err
+	}
+	rules, err := w.RDS.GroupRules(ctx, group)
+	if err != nil {
+		return err
+	}
+	owed, _ := plan.Paused(tags)
+	for i, setting := range owed {
+		owed[i].Dynamic = rules[setting.Name].Dynamic
+	}
+	return w.RDS.FillGroup(ctx, group, owed, true)
+}
+
+// MarkResumed notes that ResumeJobs has taken effect, so that no later run undoes a choice of the owner's.
+func (w *Workflow) MarkResumed(ctx context.Context, group database.Group) {
+	w.BestEffort(ctx, "mark a group's jobs as running", func(ctx context.Context) error {
+		arn, tags, err := w.tagsOf(ctx, group)
+		if _, paid := plan.Paused(tags); len(paid) > 0 {
+			return w.RDS.Tag(ctx, group.Region, arn, paid)
+		}
+		return err
+	})
+}
+
+func (w *Workflow) tagsOf(ctx context.Context, group database.Group) (arn string, tags map[string]string, err error) {
+	found, err := w.RDS.Groups(ctx, group)
+	if err != nil {
+		return "", nil, err
+	} else if len(found) == 0 {
+		return "", nil, fmt.Errorf("RDS does not list the group %s", group.Name)
+	}
+	tags, err = w.RDS.Tags(ctx, group.Region, found[0].ARN)
+	return found[0].ARN, tags, err
+}
