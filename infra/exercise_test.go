@@ -73,7 +73,10 @@ func (e *exercise) workflow(role string) *workflow.Workflow {
 	settings := deployed.Settings{Table: tableName, Topic: arnOf("sns", homeRegion, topicName), Policy: config{Features: e.features}.policy()}
 	w := deployed.New(e.access(role), settings, e.clock.Now, io.Discard)
 	w.Inspector = inspect.Inspector{Logins: secrets.Logins(e.access(role))}
-	w.SQL = inspect.Inspector{Logins: secrets.Logins(e.access(inspector))}.Run
+	w.SQL = e.sql
+	if role == "plan" { // stepup plan never reads the stack's table
+		w.Store.Table = new(store.Memory)
+	}
 	return w
 }
 

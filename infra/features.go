@@ -79,7 +79,7 @@ const (
 
 // optional lists the functions that the definition names and a stack may lack. A request that would
 // reach one is refused at planning.
-var optional = []string{"rehearse", "blue-green", "way-back", inspector}
+var optional = []string{"rehearse", "blue-green", reverter, inspector}
 
 // functions returns the stack's functions, with what the features add to them.
 func (f features) functions() []function {
@@ -89,16 +89,19 @@ func (f features) functions() []function {
 			all[i].grants = slices.Concat(all[i].grants, onCopies[all[i].name])
 		}
 		all = append(all,
-			function{name: "rehearse", grants: slices.Concat(checkpoint, isolateCopies, makeCopies, removeCopies, f.useKeys(), []grant{heedCancel, readDatabase})},
-			function{name: sweeper, grants: append(slices.Clone(removeCopies), getItems("lock"), describeExecutions), async: true})
+			function{name: "rehearse", grants: slices.Concat(checkpoint, isolateCopies, makeCopies, removeCopies, f.useKeys(), []grant{heedCancel, readDatabase})})
+	}
+	if sweep := f.sweepFunction(); sweep.grants != nil {
+		all = append(all, sweep)
 	}
 	if f.BlueGreen {
 		restore := slices.IndexFunc(all, func(f function) bool { return f.name == "restore-settings" })
 		all[restore].grants = slices.Concat(all[restore].grants, resumeJobs)
-		all = append(all, function{name: "blue-green", sendsSQL: true, grants: slices.Concat(checkpoint, deployments, resumeJobs, []grant{ifManaged("RebootDBInstance", "db:*")}, f.useKeys(), f.passMonitoringRoles(), onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
+		all = append(all, function{name: "blue-green", sendsSQL: true, grants: slices.Concat(checkpoint, keepWayBacks, deployments, resumeJobs, []grant{ifManaged("RebootDBInstance", "db:*")}, f.useKeys(), f.passMonitoringRoles(), onGreen(readAttempts), []grant{readEvents, heedCancel, readDatabase, readAlarms, readMetrics})})
 		for i := range all {
 			all[i].grants = slices.Concat(all[i].grants, onGreen(all[i].grants))
 		}
+		all = append(all, wayBackFunction())
 	}
 	if sql := f.SQL; sql != nil {
 		grants := []grant{{actions: actions("secretsmanager", "GetSecretValue"), on: sql.SecretARNs}, joinNetwork}
@@ -180,7 +183,7 @@ func placeIn(f awslambda.Function, network *sqlFeature) {
 
 func (d *deployment) addSweep() {
 	awsevents.NewRule(d.stack, new("Sweeps"), &awsevents.RuleProps{
-		Description: new("stepup: remove the rehearsals' copies that are no longer wanted"),
+		Description: new("stepup: remove the copies that are no longer wanted, and watch each way back"),
 		Schedule:    awsevents.Schedule_Rate(awscdk.Duration_Hours(jsii.Number(1))),
 	}).AddTarget(awseventstargets.NewLambdaFunction(d.functions[function{name: sweeper}.placeholder()], &awseventstargets.LambdaFunctionProps{DeadLetterQueue: d.deadLetters}))
 }

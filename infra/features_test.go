@@ -56,7 +56,11 @@ var uncalledByFeatures = []excuse{
 	{"blue-green", "rds:Delete* if green", "dependent actions of DeleteBlueGreenDeployment"},
 	{"blue-green", "rds:DeleteDBClusterEndpoint *", "likewise"},
 	{"blue-green", "rds:RemoveFromGlobalCluster * if green", "likewise"},
-	{"blue-green", "lambda:InvokeFunction <InspectDatabase*>:*", "it hands its SQL to the function in the network, which the recording calls in process"},
+	{"*", "lambda:InvokeFunction <InspectDatabase*>:*", "a function hands its SQL to the function in the network, which the recording calls in process"},
+	{reverter, "rds:DescribeEvents *", "for the coordinates of a MySQL switchover, which only a live server has"},
+	{sweeper, "rds:DescribeEvents *", "likewise, after a run that died between the switchover and the replication"},
+	{sweeper, "rds:De*BlueGreenDeployment*", "after such a run on Aurora, whose old blue takes no writes until then"},
+	{reverter, "rds:RebootDBInstance *", "for a rename that does not put a pending group in effect, which AWS does not rule out"},
 	{"blue-green", "iam:PassRole *", "green gets blue's role for Enhanced Monitoring"},
 	{"*", "kms:* *:key/*", "RDS encrypts a copy or green with its source's key, in the caller's name"},
 	{"rehearse", "rds:RestoreDBClusterToPointInTime *:og:*", "the reference lists the group, though the call names none"},
@@ -92,12 +96,13 @@ func recordFeatures(t *testing.T) ledger {
 			e.optIn()
 			e.features = allFeatures
 			e.before = func(function string, s run.State) { // each meets a lock that another execution has left behind
-				if function == "rehearse" || function == "blue-green" {
+				if function == "rehearse" || function == "blue-green" || function == reverter {
 					e.leaveLock(s.Production.Database.ARN)
 				}
 			}
 			e.repeat = strings.HasPrefix(name, "failing-")
 			e.run("first")
+			e.goBack()
 			e.sweep()
 		})
 	}

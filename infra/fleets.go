@@ -23,7 +23,7 @@ var (
 
 // fleetFunctions change nothing in RDS: that is left to each database's own execution.
 var fleetFunctions = []function{
-	{name: "plan-fleet", grants: slices.Concat(keepFleet, holdFleet, planner, []grant{heedCancel})},
+	{name: "plan-fleet", grants: slices.Concat(keepFleet, holdFleet, planner, []grant{heedCancel, readWayBacks})},
 	{name: "start-wave", grants: slices.Concat(keepFleet, holdFleet, []grant{heedCancel})},
 	{name: "next-database", grants: slices.Concat(keepFleet, []grant{heedCancel, getItems("run"), putItems("cancel")})},
 	{name: "check-wave", grants: slices.Concat(keepFleet, []grant{heedCancel, readAlarms})},

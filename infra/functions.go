@@ -32,8 +32,8 @@ type function struct {
 // functions are those of one database's upgrade. No condition key can limit a Modify call to an
 // upgrade, so each function has a role of its own, and most of them cannot modify at all.
 var functions = []function{
-	{name: "validate-target-version", grants: slices.Concat(checkpoint, planner)},
-	{name: "prepare", grants: slices.Concat(checkpoint, takeSnapshots, createGroups,
+	{name: "validate-target-version", sendsSQL: true, grants: slices.Concat(checkpoint, planner, []grant{readWayBacks})},
+	{name: "prepare", grants: slices.Concat(checkpoint, keepWayBacks, takeSnapshots, createGroups,
 		[]grant{heedCancel, readDatabase, readGroups, readSnapshots, readAlarms, readEvents, listLogs})},
 	{name: "request-approval", grants: slices.Concat(announce, []grant{heedCancel, putItems("approval")})},
 	{name: "upgrade-secondary", grants: slices.Concat(checkpoint, claimCalls, upgradeMembers, readAttempts, []grant{heedCancel, readDatabase, readAlarms})},
@@ -41,8 +41,8 @@ var functions = []function{
 	{name: "poll-status", grants: slices.Concat(checkpoint, readAttempts, []grant{readDatabase})},
 	{name: "check-upgrade-logs", grants: slices.Concat(checkpoint, readAttempts, []grant{readAlarms})},
 	{name: "restore-settings", grants: slices.Concat(checkpoint, modifyMembers, reboot, []grant{heedCancel, readDatabase, readAlarms, tagGroups})},
-	{name: "report", grants: slices.Concat(conclude, []grant{tagSnapshots})},
-	{name: abortReporter, grants: slices.Concat(conclude, []grant{getItems("run", "claims")}), async: true},
+	{name: "report", sendsSQL: true, grants: slices.Concat(conclude, keepWayBacks, []grant{tagSnapshots})},
+	{name: abortReporter, sendsSQL: true, grants: slices.Concat(conclude, keepWayBacks, []grant{getItems("run", "claims")}), async: true},
 }
 
 // placeholder is the function's name in a definition: poll-status is ${PollStatus}.

@@ -75,7 +75,7 @@ func newStack(app awscdk.App, c config, codeDir string) (awscdk.Stack, error) {
 	if err := d.addFleets(); err != nil {
 		return nil, err
 	}
-	if c.Features.Rehearsal {
+	if c.Features.sweepFunction().grants != nil {
 		d.addSweep()
 	}
 	d.addApproverPolicy()

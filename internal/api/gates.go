@@ -112,7 +112,7 @@ func (p Policy) Check(r Request) Findings {
 			findings.Add(Block(GateRequired, "request", "This stack requires "+gate.name+" of every request.", "Add "+gate.example+" to the request.", gate.name))
 		}
 	}
-	uses := map[string]bool{FeatureRehearsal: r.Rehearse != "", FeatureBlueGreen: r.Strategy == BlueGreen, FeatureSQL: r.SQL != nil}
+	uses := map[string]bool{FeatureRehearsal: r.Rehearse != "", FeatureBlueGreen: r.Strategy == BlueGreen || !r.Upgrades(), FeatureSQL: r.SQL != nil}
 	for _, feature := range p.Off {
 		if uses[feature] {
 			findings.Add(Block(FeatureOff, "request", "The request needs "+feature+", which is off in this stack, so its roles lack the permissions.",

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
@@ -61,7 +62,7 @@ func Plan(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase, e
 	if j.Findings.Blocked() || s.Request.DryRun {
 		return run.Ending, nil
 	}
-	return run.PreparingRevert, w.Store.SaveWayBack(ctx, b)
+	return run.PreparingRevert, nil
 }
 
 // find returns the record of the database that a request names, or nil.
@@ -164,6 +165,9 @@ func revertSteps(b *run.WayBack, way api.WayBack) []api.Step {
 // asideNames gives every cluster and instance of the upgraded database another name, the primary first.
 func asideNames(production database.Database) (renames []run.Rename) {
 	for _, n := range production.Nodes() {
+		if strings.HasPrefix(n.ID, database.AutoScalingPrefix) { // nobody connects to one by its name
+			continue
+		}
 		renames = append(renames, run.Rename{From: n.Ref, ResourceID: n.ResourceID, To: plan.Slug(n.ID, 49) + "-upgraded-" + plan.Digest(4, n.ResourceID)})
 	}
 	return renames
@@ -173,7 +177,7 @@ func asideNames(production database.Database) (renames []run.Rename) {
 func originalNames(before, old database.Database) (renames []run.Rename) {
 	was := before.Nodes()
 	for _, n := range old.Nodes() {
-		if i := slices.IndexFunc(was, func(other database.Node) bool { return other.ResourceID == n.ResourceID }); i >= 0 {
+		if i := slices.IndexFunc(was, func(other database.Node) bool { return other.ResourceID == n.ResourceID }); i >= 0 && !strings.HasPrefix(n.ID, database.AutoScalingPrefix) {
 			renames = append(renames, run.Rename{From: n.Ref, ResourceID: n.ResourceID, To: was[i].ID})
 		}
 	}
@@ -217,9 +221,14 @@ func checkRevert(ctx context.Context, w *workflow.Workflow, s *run.State, old da
 		return
 	}
 	answer, err := w.SQL(ctx, task(sqltask.CheckRevert, b, primaryOf(old), j.Database.Primary()))
-	if j.Findings.Add(consented(s.Request, answer.Findings.About(j.Database.ID))...); err != nil {
+	switch j.Findings.Add(consented(s.Request, answer.Findings.About(j.Database.ID))...); {
+	case err != nil && b.Replication.Fenced:
 		j.Findings.Add(unreachable(b, err))
-	} else if !b.Replication.Fenced {
+	case err != nil: // nothing is to be saved, so the renames will do, as they do without sql
+		j.Findings.Add(workflow.Skipped(j.Database.ID, "the inside of the databases, so only the rename stops the writes", err))
+		b.SQL = nil
+		j.Plan.Steps = revertSteps(b, best(b))
+	case !b.Replication.Fenced:
 		b.Databases = answer.Databases
 	}
 }

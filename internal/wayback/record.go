@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/aws/rds"
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/run"
@@ -135,14 +136,20 @@ func task(action sqltask.Action, b *run.WayBack, blue, green database.Member) sq
 // One that does not exist has no members.
 func sides(ctx context.Context, w *workflow.Workflow, b *run.WayBack) (production, old database.Database, err error) {
 	census := w.RDS.Census(ctx, []string{b.Before.Region})
-	for _, db := range census.Databases {
-		if db.Kind == b.Before.Kind && db.ID == b.Before.ID {
-			production = db
-		} else if len(db.Members) > 0 && db.Primary().ResourceID == b.Before.Primary().ResourceID {
-			old = db
+	err = census.Unread[b.Before.Region]
+	for _, db := range census.Databases { // a listing does not say all that a reading does
+		switch {
+		case err != nil:
+		case db.Kind == b.Before.Kind && db.ID == b.Before.ID:
+			production, err = w.RDS.Read(ctx, db.Ref)
+		case len(db.Members) > 0 && db.Primary().ResourceID == b.Before.Primary().ResourceID:
+			old, err = w.RDS.Read(ctx, db.Ref)
 		}
 	}
-	return production, old, census.Unread[b.Before.Region]
+	if err != nil && rds.Classify(err) == rds.NotFound { // it has just been renamed
+		err = fmt.Errorf("%w: a rename %w", err, workflow.ErrUnderWay)
+	}
+	return production, old, err
 }
 
 // primaryOf is Primary for a database that may not exist.

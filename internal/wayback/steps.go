@@ -57,6 +57,11 @@ func Advance(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase
 	} else if b == nil {
 		return "", fmt.Errorf("%w record of the upgrade: it is gone", store.ErrUnreadable)
 	}
+	if planned := s.WayBack; s.Request.Revert && b.Revision == planned.Revision { // what the plan has added is not stored yet
+		b = planned
+	} else if s.Request.Revert && b.Revert.Status == "" { // the sweep has written meanwhile
+		b.SQL, b.Databases, b.Revert = planned.SQL, planned.Databases, run.Revert{Aside: planned.Revert.Aside, Back: planned.Revert.Back}
+	}
 	s.WayBack = b
 	r := runner{w, s, j, b}
 	if b.Revert.Status == run.WritesStopped {

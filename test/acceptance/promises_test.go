@@ -38,7 +38,8 @@ func (r execution) checkPromises(aborted bool) {
 func (r execution) checkCalls() {
 	r.t.Helper()
 	for _, c := range r.calls {
-		if strings.HasPrefix(c.Action, "Delete") && !r.usedCopyOrGreen() || strings.HasPrefix(c.Action, "Remove") || c.ErrorCode == "InvalidAction" {
+		onlyTheDeployment := c.Action == "DeleteBlueGreenDeployment" && !c.Params.Has("DeleteTarget") && r.hasStep(api.ReadyOldBlue, api.Follow)
+		if strings.HasPrefix(c.Action, "Delete") && !onlyTheDeployment && !r.usedCopyOrGreen() || strings.HasPrefix(c.Action, "Remove") || c.ErrorCode == "InvalidAction" {
 			r.t.Errorf("%s was called", c.Action)
 		}
 		if len(c.SetOff) > 0 {
@@ -56,6 +57,10 @@ func (r execution) usedCopyOrGreen() bool {
 	return slices.ContainsFunc(r.Steps, func(s api.Step) bool {
 		return (s.Action == api.Rehearse || s.Action == api.BuildGreen) && s.Status != api.StepPlanned
 	})
+}
+
+func (r execution) hasStep(actions ...api.Action) bool {
+	return slices.ContainsFunc(r.Steps, func(s api.Step) bool { return slices.Contains(actions, s.Action) })
 }
 
 // checkDeletions allows the deletion of copies and greens alone, and no command that would delete production.
@@ -90,6 +95,13 @@ func (r execution) checkOutcome(aborted bool) {
 				r.t.Errorf("upgraded to %s, yet RDS has %+v", r.TargetVersion, db)
 			}
 		}
+	case api.Reverted:
+		members := r.membersInTruth()
+		if len(members) == 0 || slices.ContainsFunc(members, func(db simulator.DatabaseState) bool {
+			return db.Version != r.TargetVersion || db.Status != "available"
+		}) {
+			r.t.Errorf("reverted to %s, yet RDS has %+v", r.TargetVersion, members)
+		}
 	case api.Failed:
 		for _, db := range r.membersInTruth() {
 			if db.Version != r.FromVersion || db.Status == "upgrading" {
@@ -108,7 +120,10 @@ func (r execution) checkOutcome(aborted bool) {
 	case api.Unfinished:
 		// A run that is stopped in a step that sends upgrades cannot know whether one went out.
 		couldNotKnow := aborted && slices.ContainsFunc(list("UpgradeSecondary", "UpgradePrimary", "BlueGreen"), func(state string) bool { return slices.Contains(r.states, state) })
-		if !couldNotKnow && !r.needsAPerson() {
+		renaming := r.hasStep(api.SetAside) && slices.ContainsFunc(r.RDS.Calls(), func(c simulator.Call) bool {
+			return c.ErrorCode == "" && (c.Params.Has("NewDBInstanceIdentifier") || c.Params.Has("NewDBClusterIdentifier"))
+		})
+		if !couldNotKnow && !renaming && !r.Findings.Has(api.WayBackLost) && !r.needsAPerson() {
 			r.t.Errorf("unfinished, yet the job is done or nothing has changed: RDS has %+v", r.membersInTruth())
 		}
 	}

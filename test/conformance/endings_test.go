@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/sqltask"
 	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
@@ -76,8 +78,8 @@ var endings = []ending{
 	},
 	{name: "rehearsed", request: toMinor + `, "rehearse": "only"}`, outcome: api.Planned},
 	{
-		name: "switched over and analyzed", account: replicating, outcome: api.Upgraded,
-		request: toMajor + `, "snapshot": false, "strategy": "blue-green", "sql": {"secretArn": "arn:aws:secretsmanager:us-east-1:123456789012:secret:app"}}`,
+		name: "switched over, followed and analyzed", account: replicating, outcome: api.Upgraded,
+		request: toMajor + `, "snapshot": false, "strategy": "blue-green", "wayBack": "24h", "sql": {"secretArn": "arn:aws:secretsmanager:us-east-1:123456789012:secret:app"}}`,
 	},
 	{name: "approval rejected", request: toMinor + `, "approval": true}`, person: rejects, outcome: api.Cancelled},
 	{name: "approval withdrawn", request: toMinor + `, "approval": true}`, person: cancels, outcome: api.Cancelled},
@@ -116,6 +118,12 @@ timing: {startLag: 10s, minor: 1m, major: 1m, snapshot: 1m, reboot: 2m, create: 
 func (e ending) stage(t *testing.T) *performance {
 	world := newWorld(t, e.scenario(t))
 	world.Workflow.Inspector = soundDatabase{}
+	world.Workflow.SQL = func(_ context.Context, task sqltask.Task) (sqltask.Answer, error) {
+		if task.Action == sqltask.AnalyzeGreen { // so that it is left for after the switchover
+			return sqltask.Answer{}, errors.New("green cannot be reached")
+		}
+		return sqltask.Answer{}, nil
+	}
 	return &performance{ending: e, world: world, answer: world.Store.Decide, invoked: map[string]int{}}
 }
 

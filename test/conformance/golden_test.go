@@ -12,6 +12,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/store"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/fleet"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/simulator"
@@ -97,6 +98,9 @@ func storeReaders(ctx context.Context, s *store.Store) map[store.Key]func() (any
 		},
 		key("lock", "arn:aws:rds:us-east-1:123456789012:cluster:app"): func() (any, error) { return first(s.Leases(ctx)) },
 		key("copy", "us-east-1 app-copy"):                             func() (any, error) { return first(s.DueCopies(ctx)) },
+		key("way-back", "us-east-1 instance app"): func() (any, error) {
+			return s.WayBack(ctx, database.Ref{Kind: database.KindInstance, Region: "us-east-1", ID: "app"}, "")
+		},
 
 		key("fleet", "run weekly"):    func() (any, error) { return s.Fleet(ctx, "weekly") },
 		key("fleet", "page weekly 0"): func() (any, error) { return s.Entries(ctx, "weekly", 0, 2) },
