@@ -170,7 +170,7 @@ $(call engines,$(ALL_ENGINES)):
 	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches the database servers." >&2; exit 1; }
 	micromamba create -q -y -p "$(@D)" -c conda-forge $(filter $(subst -,=,$(notdir $(@D))).%,$(ENGINE_RELEASES))
 
-demo-live: build $(call engines,postgresql-13 postgresql-17) ## Upgrade a real PostgreSQL server under a writing client; needs no account
+demo-live: build $(call engines,postgresql-13 postgresql-17) ## Upgrade a real PostgreSQL server and revert it, under a writing client; needs no account
 	@$(NO_ACCOUNT) go run ./tools/demo-live -stepup bin/stepup -engines "$(ENGINES_DIR)"
 
 include $(wildcard internal/*/*.mk test/*/*.mk)

@@ -17,6 +17,8 @@ type WayBack struct {
 	To      string            `json:"to"`
 	RoleARN string            `json:"roleArn,omitempty"`
 	SQL     *api.SQL          `json:"sql,omitempty"`
+	// Local is set if the record is on the machine that ran the upgrade.
+	Local bool `json:"local,omitempty"`
 	// Since is the last moment of which the old version is known to have every write.
 	Since    time.Time `json:"since,omitzero"`
 	Snapshot string    `json:"snapshot,omitempty"`

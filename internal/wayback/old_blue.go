@@ -32,7 +32,7 @@ func (r runner) readyOldBlue(ctx context.Context, _ *api.Step) (bool, error) {
 		return true, nil
 	}
 	if _, what, busy := old.BusyWith(old.Members); busy {
-		return false, fmt.Errorf("%w: %s", errNotYet, what)
+		return false, fmt.Errorf("%w to finish: %s", errNotYet, what)
 	}
 	primary := old.Primary()
 	if primary.Kind == database.KindCluster || strings.HasSuffix(primary.ParameterGroup, writableSuffix) {

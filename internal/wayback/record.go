@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
@@ -57,6 +58,7 @@ func recordFor(s *run.State, stored *run.WayBack) *run.WayBack {
 		return nil
 	}
 	record := &run.WayBack{Before: j.Database, To: j.Plan.To, RoleARN: s.Request.RoleARN, SQL: s.Request.SQL, BackupDays: primary.Traits.BackupDays}
+	record.Local = !strings.HasPrefix(s.Execution.ID, "arn:")
 	if stored != nil && stored.Replication.Status == run.Published { // on a green that this run may adopt
 		record.Replication = stored.Replication
 	}
@@ -120,6 +122,9 @@ func command(verb string, b *run.WayBack) string {
 	text := fmt.Sprintf("stepup %s --database %s --region %s", verb, b.Before.ID, b.Before.Region)
 	if b.RoleARN != "" {
 		text += " --role-arn " + plan.ShellWord(b.RoleARN)
+	}
+	if b.Local {
+		text += " --local"
 	}
 	return text
 }

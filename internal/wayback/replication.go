@@ -58,8 +58,8 @@ func unpublish(ctx context.Context, w *workflow.Workflow, b *run.WayBack, green 
 	return err
 }
 
-// errNotYet stands for something that RDS has yet to do.
-var errNotYet = errors.New("waiting for RDS")
+// errNotYet begins the sentence about something that RDS has yet to do.
+var errNotYet = errors.New("RDS has yet")
 
 // follow has old blue follow production after the switchover. Afterwards it is following or lost, unless there is an error.
 func follow(ctx context.Context, w *workflow.Workflow, b *run.WayBack, production, old database.Database) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/plan"
@@ -106,6 +107,13 @@ func Describe(s *run.State, r *api.Result) {
 		r.WayBack = &api.WayBack{Kind: api.ByHand, Summary: "To go back, without the writes since the snapshot: run the restore commands of this result."}
 	default:
 		r.WayBack = &api.WayBack{Kind: api.NoWayBack, Summary: "stepup knows of no way back. A point-in-time restore may reach back to before the upgrade."}
+	}
+	if r.WayBack != nil && r.WayBack.Kind == api.ByReplication && r.HandBack != nil {
+		for i, work := range r.HandBack.ToDo {
+			if strings.Contains(work, "ALTER EXTENSION") {
+				r.HandBack.ToDo[i] += " That is DDL, so wait until the way back has ended."
+			}
+		}
 	}
 	for i, f := range r.Findings {
 		if r.WayBack != nil && f.Code == api.AlarmNotOK {

@@ -1,5 +1,6 @@
 // Demo-live serves examples/live with 'stepup simulate', upgrades its real PostgreSQL server with
-// 'stepup run --local' while a client writes to it, and then looks for every acknowledged row.
+// 'stepup run --local' and goes back with 'stepup revert' while a client writes to it, and then looks
+// for every acknowledged row.
 package main
 
 import (
@@ -71,11 +72,26 @@ func demonstrate(ctx context.Context, stepup, engines string) error {
 		return err
 	}
 
-	run := interruptible(ctx, stepup, "run", "-", "--local", "--yes", timeScale)
-	run.Env = append(append(os.Environ(), rds.environment...), "STEPUP_STATE_DIR="+state)
-	run.Stdin, run.Stdout, run.Stderr = bytes.NewReader(scenario.Request), os.Stdout, os.Stderr
-	if err := run.Run(); err != nil {
-		return fmt.Errorf("stepup run: %w", err)
+	command := func(args ...string) error {
+		fmt.Printf("$ stepup %s\n\n", strings.Join(args, " "))
+		cmd := interruptible(ctx, stepup, append(args, "--local", "--yes", timeScale)...)
+		cmd.Env = append(append(os.Environ(), rds.environment...), "STEPUP_STATE_DIR="+state)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(scenario.Request), os.Stdout, os.Stderr
+		if err := cmd.Run(); err != nil {
+			return fmt.Errorf("stepup %s: %w", args[0], err)
+		}
+		return nil
+	}
+	if err := command("run", "-"); err != nil {
+		return err
+	}
+	var version string
+	if err := db.QueryRowContext(ctx, "SHOW server_version").Scan(&version); err != nil {
+		return err
+	}
+	fmt.Printf("\nThe client is now writing to PostgreSQL %s. Suppose that the application turns out to be broken on it.\n\n", version)
+	if err := command("revert", "--database", scenario.Instances[0].ID); err != nil {
+		return err
 	}
 	audit, err := client.Finish(ctx)
 	if err != nil {

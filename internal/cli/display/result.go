@@ -181,7 +181,7 @@ func leftovers(r api.Result) []section {
 	}
 	sections := []section{created}
 	if r.HandBack != nil {
-		if r.Restore != nil {
+		if oldBlue := r.WayBack != nil && (r.WayBack.Kind == api.ByReplication || r.WayBack.Kind == api.ByOldBlue); r.Restore != nil && !oldBlue {
 			sections = append(sections, section{title: "To go back, as a new database and without the writes since the snapshot", lines: r.Restore.Commands})
 		}
 		commit := section{title: "Update these values in Terraform. Otherwise its next apply will try to downgrade (--json also has them for CloudFormation)"}
