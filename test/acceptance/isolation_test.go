@@ -75,6 +75,13 @@ func TestGreenRunsJobsOnlyOnceItIsProduction(t *testing.T) {
 				r.wantSettings("app", "rds.logical_replication", "1", "shared_preload_libraries", "pgaudit,pg_cron")
 			},
 		},
+		"events that a global major would start again": {
+			account: `globalClusters: [{id: app, engine: aurora-mysql, version: 5.7.mysql_aurora.2.12.5, members: [{parameterGroup: own}, {region: eu-west-1, parameterGroup: own}]}]
+clusterParameterGroups: [{name: own, parameters: {binlog_format: ROW, event_scheduler: "ON"}}]
+work: [event]
+behaviour: {eventsOnByDefault: true}`,
+			request: to("8.0.mysql_aurora.3.10.1", major, blueGreen), outcome: api.Refused, findings: list("blocker blue-green-prerequisite events reset"), then: wroteNothing,
+		},
 		"pg_cron, by its switch": {
 			account: instance("parameterGroup: own") + cronJobs + "behaviour: {cronSwitchable: true}", request: greenMajor,
 			then: func(t *testing.T, r execution) {

@@ -39,6 +39,10 @@ func (d *draft) work() {
 	if strings.Contains(d.engine.name, "postgres") {
 		name, value = "shared_preload_libraries", "pg_stat_statements,pg_cron"
 	}
+	// The plan refuses events on a green whose global major would start them again.
+	if d.engine.name == auroraMySQL.name && d.global() && d.major() && d.Request.Strategy == api.BlueGreen && s.Behaviour.EventsOnByDefault {
+		return
+	}
 	if d.engine.parameter == "" {
 		s.Work, s.ClosedSecurityGroups = []simulator.Work{simulator.AgentJob}, []string{"sg-0c105ed"}
 		d.Request.CopySecurityGroups = s.ClosedSecurityGroups

@@ -30,12 +30,14 @@ func pauseJobs(d *plan.Draft) {
 	}
 	// The target is in the name, so that a later upgrade never takes production's group for its green's.
 	all, unstoppable := isolation.Substitutes(d, held, isolation.Jobs, "green-"+plan.Digest(6, d.To))
+	if d.UseSubstitutes(all); resetStartsJobs(d) {
+		unstoppable = append(unstoppable, "events, once a global major has reset green's groups to the defaults")
+	}
 	if len(unstoppable) > 0 {
 		d.Findings.Add(api.Block(api.BlueGreenPrerequisite, db.ID,
 			"Green must run no scheduled job, and no parameter can stop this on it: "+strings.Join(unstoppable, "; ")+".",
 			"Switch that off on blue first, or upgrade in place.", unstoppable...))
 	}
-	d.UseSubstitutes(all)
 	for i, sub := range d.Substitutes {
 		d.Substitutes[i].Temporary = true
 		name := sub.Overrides[0].Name
@@ -48,6 +50,19 @@ func pauseJobs(d *plan.Draft) {
 		}
 		d.Findings.Add(finding)
 	}
+}
+
+// resetStartsJobs reports whether green takes a global major of its own, to a family whose default group runs jobs.
+func resetStartsJobs(d *plan.Draft) bool {
+	_, taken := greenHop(d.Database, d.Plan)
+	for i, hop := range d.Hops {
+		rules := d.Rules[plan.Family{Kind: database.ClusterParameters, Region: d.Database.Region, Name: hop.Family}]
+		overrides, _ := isolation.Jobs(isolation.Group{Engine: d.Database.Engine, Version: hop.To, Rules: rules})
+		if d.Database.Kind == database.KindGlobal && hop.Major && (i > 0 || !taken) && len(overrides) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // startsPaused reports whether green needs a substitute while it is still on blue's version.
