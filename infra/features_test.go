@@ -102,12 +102,26 @@ func recordFeatures(t *testing.T) ledger {
 			}
 			e.repeat = strings.HasPrefix(name, "failing-")
 			e.run("first")
+			if strings.HasPrefix(name, "twice-") {
+				e.pauseJobsAgain()
+				e.run("second")
+			}
 			e.goBack()
 			e.sweep()
 		})
 	}
 	maps.DeleteFunc(uses, func(_ string, n need) bool { return n.role == bystander })
 	return uses
+}
+
+// pauseJobsAgain leaves green's groups tagged as a run would that died just after its switchover.
+func (e *exercise) pauseJobsAgain() {
+	client := e.workflow(bystander).RDS
+	for _, sub := range e.last.Production.Plan.Substitutes {
+		groups, err := client.Groups(e.t.Context(), sub.Group())
+		must(e.t, err)
+		must(e.t, client.Tag(e.t.Context(), sub.Of.Region, groups[0].ARN, sub.PausedTags()))
+	}
 }
 
 // sweep removes a kept copy, and looks for that of a run which was aborted before it made one.
