@@ -25,7 +25,7 @@ const maxRequestSize = 224 << 10
 type Request struct {
 	SchemaVersion int    `json:"schemaVersion,omitempty"`
 	Database      string `json:"database"`
-	TargetVersion string `json:"targetVersion,omitempty"`
+	TargetVersion string `json:"targetVersion"`
 	Region        string `json:"region,omitempty"`
 	// RoleARN is assumed for every call to RDS, to reach a database in another account.
 	RoleARN     string             `json:"roleArn,omitempty"`

@@ -88,6 +88,8 @@ type Revert struct {
 	// Aside takes production's names from the upgraded database, and Back gives them to the old one.
 	Aside []Rename `json:"aside,omitempty"`
 	Back  []Rename `json:"back,omitempty"`
+	// Aborted names an execution that has been stopped, and whose last function must do no more.
+	Aborted string `json:"aborted,omitempty"`
 	// Released is set once old blue no longer follows production.
 	Released bool `json:"released,omitempty"`
 }

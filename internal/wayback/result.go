@@ -46,6 +46,10 @@ func Settle(ctx context.Context, w *workflow.Workflow, s *run.State, atWork bool
 func settleRevert(ctx context.Context, w *workflow.Workflow, s *run.State) {
 	j := &s.Production
 	b, err := w.Store.WayBack(ctx, s.WayBack.Before.Ref, s.WayBack.RoleARN)
+	if err == nil && b != nil && s.Crash != nil {
+		b.Revert.Aborted = s.Execution.Name
+		err = w.Store.SaveWayBack(ctx, b)
+	}
 	if b == nil || err != nil {
 		if s.Request.Revert && j.Status != run.Completed && s.Phase != run.Planning {
 			s.WayBack.Revert.Status = run.WritesStopped // for all that anyone knows
@@ -59,9 +63,7 @@ func settleRevert(ctx context.Context, w *workflow.Workflow, s *run.State) {
 			b.Revert.Status = run.WritesStopped
 			j.Findings.Add(api.Block(api.RevertUnfinished, j.Database.ID, j.Database.ID+" takes no writes: the revert stopped them, and could not allow them again.",
 				"Revert again, which first opens it. Or open it and stay on the new version:\n"+command("keep", b)))
-			return
 		}
-		j.Findings.Add(api.Warn(api.RevertFailed, j.Database.ID, "Writes were stopped for a while, and "+j.Database.ID+" takes them again. No name has moved.", "Nothing."))
 	case run.Renaming:
 		j.Findings.Add(api.Block(api.RevertUnfinished, j.Database.ID, j.Database.ID+" is down: the revert has begun to move the names.", "Finish it now:\n"+command("revert", b)))
 	case "":

@@ -18,6 +18,9 @@ func (r runner) sql(ctx context.Context, action sqltask.Action) (sqltask.Answer,
 		return sqltask.Answer{}, err
 	}
 	t := task(action, r.record, old, primaryOf(r.job.Database))
+	if action == sqltask.Release { // production has no name by now
+		t.Green = sqltask.Server{}
+	}
 	t.Cursor = r.state.Comparison.Cursor
 	ctx, cancel := workflow.Share(ctx, 0.8)
 	defer cancel()

@@ -57,10 +57,10 @@ func Advance(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase
 	} else if b == nil {
 		return "", fmt.Errorf("%w record of the upgrade: it is gone", store.ErrUnreadable)
 	}
-	if planned := s.WayBack; s.Request.Revert && b.Revision == planned.Revision { // what the plan has added is not stored yet
-		b = planned
-	} else if s.Request.Revert && b.Revert.Status == "" { // the sweep has written meanwhile
-		b.SQL, b.Databases, b.Revert = planned.SQL, planned.Databases, run.Revert{Aside: planned.Revert.Aside, Back: planned.Revert.Back}
+	if s.Request.Revert && b.Revert.Aborted == s.Execution.Name { // stopping an execution does not stop its function
+		return run.Ending, nil
+	} else if s.Request.Revert {
+		b = withPlan(b, s.WayBack)
 	}
 	s.WayBack = b
 	r := runner{w, s, j, b}
@@ -69,6 +69,12 @@ func Advance(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase
 			return r.afterError(err)
 		}
 	}
+	if !r.committed() { // a stop counts only in the invocation that goes on to rename
+		for _, step := range append(j.Steps(api.StopWrites), j.Steps(api.SetAside)...) {
+			step.Status = api.StepPlanned
+		}
+	}
+	defer r.reopenUnlessRenaming(ctx)
 	for i := range j.Plan.Steps {
 		step := &j.Plan.Steps[i]
 		if turns[step.Action] == nil || step.Status == api.StepDone {
@@ -81,6 +87,33 @@ func Advance(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase
 		}
 	}
 	return w.EndHop(ctx, s), nil
+}
+
+// withPlan adds to a stored record what the plan of a revert has worked out. How far the revert has come is never the state's to say.
+func withPlan(stored, planned *run.WayBack) *run.WayBack {
+	if stored.Revert.Status != "" {
+		stored.SQL = planned.SQL
+		return stored
+	}
+	b := *planned
+	if b.Revision, b.Revert.Status, b.Revert.Aborted = stored.Revision, "", stored.Revert.Aborted; stored.To == b.To {
+		b.Replication, b.Since = stored.Replication, stored.Since // the sweep may have written meanwhile
+	}
+	return &b
+}
+
+// reopenUnlessRenaming sees that no invocation leaves production closed, short of its rename. The
+// record may not say that it is closed: a report may have opened it just before this invocation closed it.
+func (r runner) reopenUnlessRenaming(ctx context.Context) {
+	if !slices.ContainsFunc(r.job.Steps(api.StopWrites), func(step *api.Step) bool { return step.Status != api.StepPlanned }) {
+		return
+	}
+	stored, err := r.Store.WayBack(ctx, r.record.Before.Ref, r.record.RoleARN)
+	if err == nil && stored != nil && stored.Revert.Aside != nil && (stored.Revert.Status == "" || stored.Revert.Status == run.WritesStopped) {
+		*r.record = *stored
+		r.record.Revert.Status = run.WritesStopped
+		_ = r.undoStop(ctx) // the next invocation, or the report, tries again
+	}
 }
 
 // take returns no phase if the step is done.
@@ -151,9 +184,7 @@ func (r runner) undoStop(ctx context.Context) error {
 	}
 	if err == nil {
 		r.job.MarkUndone(r.Now())
-		for _, step := range append(r.job.Steps(api.StopWrites), r.job.Steps(api.SetAside)...) {
-			step.Status = api.StepPlanned
-		}
+		r.job.Findings.Add(api.Warn(api.RevertFailed, production.ID, "Writes on "+production.ID+" were stopped for a while, and were allowed again before any name had moved.", "Nothing."))
 	}
 	return err
 }

@@ -69,6 +69,7 @@ var descriptions = map[string]string{
 
 func requestSchema(t *testing.T) *jsonschema.Schema {
 	request := input(t, infer[api.Request](t, "stepup request"))
+	request.Required = []string{"database"}
 	request.AnyOf = []*jsonschema.Schema{{Required: []string{"targetVersion"}}, {Required: []string{"revert"}}, {Required: []string{"keep"}}}
 	return request
 }
