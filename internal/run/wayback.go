@@ -58,6 +58,8 @@ type Replication struct {
 	Trouble string `json:"trouble,omitempty"`
 	// Binlog is where MySQL's green stood at the switchover.
 	Binlog sqltask.Coordinates `json:"binlog,omitzero"`
+	// OwnRetention is the binlog retention, in hours, that production gets back afterwards.
+	OwnRetention int `json:"ownRetention,omitempty"`
 	// Fenced is set once old blue has been made read-only by SQL, which only SQL undoes.
 	Fenced bool `json:"fenced,omitempty"`
 }

@@ -136,6 +136,13 @@ type Behaviour struct {
 	DegradedStaysAvailable bool `json:"degradedStaysAvailable,omitempty"`
 	// LagUnpublished leaves the lag metrics without datapoints.
 	LagUnpublished bool `json:"lagUnpublished,omitempty"`
+	// SwitchoverDropsSlots drops every logical replication slot on a live green at the switchover.
+	SwitchoverDropsSlots bool `json:"switchoverDropsSlots,omitempty"`
+	// GreenRefusesRetention has a live MySQL green refuse rds_set_configuration while it is read-only.
+	GreenRefusesRetention bool `json:"greenRefusesRetention,omitempty"`
+	// DatabasesIsolated keeps live PostgreSQL servers from replicating through each other's
+	// endpoints, as a security group that admits only the application would.
+	DatabasesIsolated bool `json:"databasesIsolated,omitempty"`
 
 	// EventsMissing loses every new event, and EventDelay only holds them back.
 	EventsMissing     bool     `json:"eventsMissing,omitempty"`

@@ -27,7 +27,11 @@ func (r *RDS) copyBlue(d *deployment) *job {
 	green, parameters := r.host.newMachine(blue.queue), r.parametersOf(d.green())
 	d.green().machine, d.following = green, &following{lag: -1}
 	return r.work(green, func(ctx context.Context) error {
-		return d.following.Begin(ctx, &blue.Database, &green.Database, parameters, d.logical)
+		err := d.following.Begin(ctx, &blue.Database, &green.Database, parameters, d.logical)
+		if err == nil && r.switches.GreenRefusesRetention {
+			err = green.BindRetention(ctx)
+		}
+		return err
 	})
 }
 
@@ -90,8 +94,11 @@ func (r *RDS) handOver(d *deployment, timeout time.Duration) *job {
 		return nil
 	}
 	var at live.Coordinates
-	switched := r.work(d.green().machine, func(ctx context.Context) (err error) {
-		at, err = d.following.SwitchOver(ctx, timeout)
+	green := d.green().machine
+	switched := r.work(green, func(ctx context.Context) (err error) {
+		if at, err = d.following.SwitchOver(ctx, timeout); err == nil && r.switches.SwitchoverDropsSlots {
+			err = green.DropLogicalSlots(ctx)
+		}
 		return err
 	})
 	switched.then(func() {

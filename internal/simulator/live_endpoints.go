@@ -35,6 +35,7 @@ func (r *RDS) endpointOf(db *database) *endpoint {
 	name := endpointName{db.kind, db.region, db.id}
 	if r.host.endpoints[name] == nil {
 		port, _ := live.NewEndpoint() // without a free port it is 0, and no client can connect
+		port.NoSubscribers = r.switches.DatabasesIsolated && isPostgres(db.engine)
 		r.host.endpoints[name] = &endpoint{port, db.engine}
 	}
 	return r.host.endpoints[name]

@@ -48,7 +48,7 @@ const (
 	Reopen Action = "reopen"
 	// Release ends the replication on blue, and undoes its being made read-only.
 	Release Action = "release"
-	// CheckOpen fails unless blue takes writes.
+	// CheckOpen fails unless blue takes writes. On MySQL it finishes Release, which can change little on a read-only instance.
 	CheckOpen Action = "check-open"
 	// Retire leaves green readable, read-only, and without replication or scheduled jobs.
 	Retire Action = "retire"
@@ -61,6 +61,8 @@ type Database struct {
 	ReadOnly bool `json:"readOnly,omitempty"`
 	// Empty is set if it had no tables, and so is not replicated.
 	Empty bool `json:"empty,omitempty"`
+	// Events names MySQL's events that are enabled in it.
+	Events []string `json:"events,omitempty" db:"-"`
 }
 
 // Coordinates are a place in MySQL's binary log.
@@ -88,7 +90,9 @@ type Task struct {
 	// Binlog is where green stood at the switchover, and Retain how long it must keep its binary log.
 	Binlog Coordinates   `json:"binlog,omitzero"`
 	Retain time.Duration `json:"retain,omitempty"`
-	// CapMB is the most WAL that green may keep for blue.
+	// OwnRetention is that of the answer to Publish.
+	OwnRetention int `json:"ownRetention,omitempty"`
+	// CapMB is the most WAL or binary log that green may keep for blue.
 	CapMB int `json:"capMB,omitempty"`
 	// Cursor is that of the last answer, for work that is done in slices.
 	Cursor json.RawMessage `json:"cursor,omitempty"`
@@ -110,6 +114,8 @@ func At(m database.Member) Server { return Server{m.ID, m.Host, m.Port} }
 type Answer struct {
 	Findings  api.Findings `json:"findings,omitempty"`
 	Databases []Database   `json:"databases,omitempty"`
+	// OwnRetention is for how many hours MySQL kept its binary log before there was a way back.
+	OwnRetention int `json:"ownRetention,omitempty"`
 	// Trouble says why blue is not following, and Lost that it never will again.
 	Trouble string `json:"trouble,omitempty"`
 	Lost    bool   `json:"lost,omitempty"`

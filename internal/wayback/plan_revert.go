@@ -228,7 +228,7 @@ func checkRevert(ctx context.Context, w *workflow.Workflow, s *run.State, old da
 		j.Findings.Add(workflow.Skipped(j.Database.ID, "the inside of the databases, so only the rename stops the writes", err))
 		b.SQL = nil
 		j.Plan.Steps = revertSteps(b, best(b))
-	case !b.Replication.Fenced:
+	case !b.Replication.Fenced, version.IsMySQL(b.Before.Engine): // whose old blue follows DDL too
 		b.Databases = answer.Databases
 	}
 }

@@ -133,7 +133,7 @@ func command(verb string, b *run.WayBack) string {
 func task(action sqltask.Action, b *run.WayBack, blue, green database.Member) sqltask.Task {
 	return sqltask.Task{
 		Action: action, SQL: *cmp.Or(b.SQL, &api.SQL{}), Engine: b.Before.Engine, Blue: sqltask.At(blue), Green: sqltask.At(green), To: b.To,
-		Databases: b.Databases, Binlog: b.Replication.Binlog, Retain: b.Replication.For, Following: b.Replication.Usable(),
+		Databases: b.Databases, Binlog: b.Replication.Binlog, Retain: b.Replication.For, OwnRetention: b.Replication.OwnRetention, Following: b.Replication.Usable(),
 	}
 }
 

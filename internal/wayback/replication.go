@@ -45,7 +45,7 @@ func BeforeSwitchover(ctx context.Context, w *workflow.Workflow, s *run.State, d
 		j.Findings.Add(api.Block(api.WayBackUnsupported, j.Database.ID, fmt.Sprintf("The way back could not be prepared on green, so there was no switchover: %.500s.", err),
 			"Clear that cause and run the request again, which adopts this green. Or leave wayBack out."))
 	}
-	b.Databases = answer.Databases
+	b.Databases, b.Replication.OwnRetention = answer.Databases, answer.OwnRetention
 	return overwrite(ctx, w, b)
 }
 

@@ -113,9 +113,11 @@ func (r runner) open(ctx context.Context, step *api.Step) (bool, error) {
 		return false, err
 	}
 	if b.SQL != nil {
-		if _, err := r.SQL(ctx, task(sqltask.CheckOpen, b, primary, database.Member{})); err != nil {
+		answer, err := r.SQL(ctx, task(sqltask.CheckOpen, b, primary, database.Member{}))
+		if err != nil {
 			return false, r.patiently(step, err)
 		}
+		j.Findings.Add(answer.Findings.About(primary.ID)...)
 	}
 	j.Findings.Add(run.Verify(j.Database.Members, b.From())...)
 	j.Findings.Add(r.retire(ctx)...)

@@ -1,4 +1,4 @@
-// Package mysql checks a MySQL server before a major upgrade.
+// Package mysql checks a MySQL server before a major upgrade, and does the SQL of its way back.
 package mysql
 
 import (
@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
 	driver "github.com/go-sql-driver/mysql"
@@ -129,6 +128,5 @@ func object(schema, name, evidence string) diagnose.Object {
 }
 
 func quoted(schema, name string) string {
-	escape := strings.NewReplacer("`", "``").Replace
-	return "`" + escape(schema) + "`.`" + escape(name) + "`"
+	return identifier(schema) + "." + identifier(name)
 }

@@ -166,6 +166,24 @@ func (d *Database) LogicalSlots(ctx context.Context) (int, error) {
 	return queryOne[int](ctx, p, adminDatabase, "SELECT count(*) FROM pg_replication_slots WHERE slot_type = 'logical'")
 }
 
+// DropLogicalSlots drops them all.
+func (d *Database) DropLogicalSlots(ctx context.Context) error {
+	p, isPostgres := d.engine.(*postgres)
+	if !isPostgres {
+		return nil
+	}
+	return p.exec(ctx, adminDatabase, "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_type = 'logical'")
+}
+
+// BindRetention has MySQL refuse to set its binlog retention while it is read-only.
+func (d *Database) BindRetention(ctx context.Context) error {
+	m, isMySQL := d.engine.(*mysql)
+	if !isMySQL {
+		return nil
+	}
+	return m.Run(ctx, "SET sql_log_bin = 0; UPDATE mysql.rds_configuration SET bound_by_read_only = true;")
+}
+
 // whileDetached does something that green's link to blue would not survive.
 func (d *Database) whileDetached(ctx context.Context, do func() error) error {
 	if d.follows == nil {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net"
@@ -12,8 +13,11 @@ import (
 // An Endpoint is a loopback port that stands for a DNS name: it leads to whichever server has the
 // name now, and refuses connections while none does. It is not safe for concurrent use.
 type Endpoint struct {
-	Port   int
-	target string
+	Port int
+	// NoSubscribers drops PostgreSQL's logical replication connections. Everything comes from
+	// loopback, so that is how another server is told from the application.
+	NoSubscribers bool
+	target        string
 	// disconnect closes the listener and every connection, and waits for that.
 	disconnect func()
 }
@@ -44,6 +48,9 @@ func (e *Endpoint) LeadTo(target string) error {
 	var running sync.WaitGroup
 	running.Go(func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			if e.NoSubscribers {
+				client = noSubscriber{client}
+			}
 			running.Go(func() { relay(ctx, client, target) })
 		}
 	})
@@ -53,6 +60,17 @@ func (e *Endpoint) LeadTo(target string) error {
 		running.Wait()
 	}
 	return nil
+}
+
+// A noSubscriber is a connection that ends at the startup message of a subscriber.
+type noSubscriber struct{ net.Conn }
+
+func (c noSubscriber) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if bytes.Contains(p[:n], []byte("\x00replication\x00database\x00")) {
+		return 0, io.EOF
+	}
+	return n, err
 }
 
 // relay copies both ways until either side, or ctx, ends.

@@ -7,6 +7,8 @@ BEGIN
     DECLARE logged boolean DEFAULT @@sql_log_bin;
     IF setting <> 'binlog retention hours' THEN
         SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'The only configuration here is binlog retention hours.';
+    ELSEIF @@read_only AND (SELECT bound_by_read_only FROM mysql.rds_configuration) THEN
+        SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1290, MESSAGE_TEXT = 'The MySQL server is running with the --read-only option so it cannot execute this statement';
     ELSEIF hours NOT BETWEEN 1 AND 168 THEN
         SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'For binlog retention hours the value must be between 1 and 168 inclusive or be NULL';
     END IF;
@@ -43,3 +45,6 @@ CREATE PROCEDURE mysql.rds_start_replication() START REPLICA //
 
 DROP PROCEDURE IF EXISTS mysql.rds_stop_replication //
 CREATE PROCEDURE mysql.rds_stop_replication() STOP REPLICA //
+
+DROP PROCEDURE IF EXISTS mysql.rds_kill //
+CREATE PROCEDURE mysql.rds_kill(process bigint) KILL CONNECTION process //

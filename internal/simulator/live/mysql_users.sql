@@ -8,5 +8,5 @@ GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, RELOAD, PROCESS, REFERENCES,
 CREATE USER rdsrepladmin IDENTIFIED BY 'replication-password';
 GRANT REPLICATION SLAVE ON *.* TO rdsrepladmin;
 
-CREATE TABLE mysql.rds_configuration (name varchar(100) PRIMARY KEY, value varchar(100));
-INSERT INTO mysql.rds_configuration VALUES ('binlog retention hours', NULL);
+CREATE TABLE mysql.rds_configuration (name varchar(100) PRIMARY KEY, value varchar(100), bound_by_read_only boolean);
+INSERT INTO mysql.rds_configuration VALUES ('binlog retention hours', NULL, false);
