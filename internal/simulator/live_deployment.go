@@ -16,6 +16,8 @@ type following struct {
 	lag         float64
 	measuring   bool
 	nextMeasure time.Time
+	// stalled is set once waiting for green has not helped.
+	stalled bool
 }
 
 // copyBlue gives green a server that follows blue's.
@@ -64,6 +66,9 @@ func (r *RDS) measure(d *deployment) {
 	}
 }
 
+// noticeableLag is in seconds.
+const noticeableLag = 10
+
 func (r *RDS) readHealth(d *deployment) *job {
 	f, green := d.following, d.green()
 	f.measuring = true
@@ -83,6 +88,11 @@ func (r *RDS) readHealth(d *deployment) *job {
 		}
 		if health.Degraded {
 			r.changeSchema(d.blue())
+		}
+		// On a busy machine green needs real seconds to catch up, in which simulated days must not pass.
+		if !isPostgres(green.engine) && !health.Failed && !f.stalled && (f.lag < 0 || f.lag > noticeableLag) {
+			caughtUp := r.work(green.machine, func(ctx context.Context) error { return f.CatchUp(ctx, catchUpLimit) })
+			r.await(caughtUp, func() { f.stalled = caughtUp.failure() != nil })
 		}
 	})
 	return read
