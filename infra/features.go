@@ -101,7 +101,9 @@ func (f features) functions() []function {
 		for i := range all {
 			all[i].grants = slices.Concat(all[i].grants, onGreen(all[i].grants))
 		}
-		all = append(all, wayBackFunction())
+	}
+	if f.BlueGreen || f.Rehearsal {
+		all = append(all, f.wayBackFunction())
 	}
 	if sql := f.SQL; sql != nil {
 		grants := []grant{{actions: actions("secretsmanager", "GetSecretValue"), on: sql.SecretARNs}, joinNetwork}

@@ -154,7 +154,7 @@ func (r *recorder) table(operation, kind string, input jsonInput) string {
 // resourceTypes gives the type of the resource that each parameter of an RDS call names.
 var resourceTypes = map[string]string{
 	"GlobalClusterIdentifier": "global-cluster", "DBClusterIdentifier": "cluster", "DBInstanceIdentifier": "db",
-	"DBClusterSnapshotIdentifier": "cluster-snapshot", "DBSnapshotIdentifier": "snapshot",
+	"DBClusterSnapshotIdentifier": "cluster-snapshot", "DBSnapshotIdentifier": "snapshot", "SnapshotIdentifier": "cluster-snapshot",
 	"DBClusterParameterGroupName": "cluster-pg", "DBParameterGroupName": "pg", "DBInstanceParameterGroupName": "pg", "OptionGroupName": "og",
 	"SourceDBClusterIdentifier": "cluster", "SourceDBInstanceIdentifier": "db", "TargetDBInstanceIdentifier": "db", "DBSubnetGroupName": "subgrp",
 	"BlueGreenDeploymentName": "deployment", "BlueGreenDeploymentIdentifier": "deployment",
@@ -166,6 +166,7 @@ var creates = map[string]string{
 	"CreateDBSnapshot": "DBSnapshotIdentifier", "CreateDBClusterSnapshot": "DBClusterSnapshotIdentifier",
 	"CreateDBParameterGroup": "DBParameterGroupName", "CreateDBClusterParameterGroup": "DBClusterParameterGroupName", "CreateOptionGroup": "OptionGroupName",
 	"RestoreDBClusterToPointInTime": "DBClusterIdentifier", "RestoreDBInstanceToPointInTime": "TargetDBInstanceIdentifier",
+	"RestoreDBClusterFromSnapshot": "DBClusterIdentifier", "CreateDBInstanceReadReplica": "DBInstanceIdentifier",
 	"RestoreDBInstanceFromDBSnapshot": "DBInstanceIdentifier", "CreateDBInstance": "DBInstanceIdentifier", "CreateBlueGreenDeployment": "BlueGreenDeploymentName",
 }
 

@@ -15,9 +15,10 @@ var (
 	// forgetDeployments deletes a completed deployment. Without the actions that delete a database, it can take none along.
 	forgetDeployments = grant{actions("rds", "DeleteBlueGreenDeployment"), inRDS("deployment:*"), ourGreen}
 
-	// A rename is a Modify call. Old blue has kept its opt-in tag.
+	// A rename is a Modify call. Old blue has kept its opt-in tag. Its reboot puts a new group in effect.
 	swapNames = []grant{
 		ifManaged("ModifyDBCluster", "cluster:*"), ifManaged("ModifyDBInstance", "db:*"), ifManaged("CreateTenantDatabase", "db:*"),
+		onRDS("ModifyDBInstance", "pg:*"), ifManaged("RebootDBInstance", "db:*"),
 		{actions("rds", "AddTagsToResource"), inRDS("cluster:*", "db:*"), conditions{
 			"StringEquals":              managed["StringEquals"],
 			"ForAllValues:StringEquals": {"aws:TagKeys": {api.SetAsideTag}},
@@ -25,7 +26,7 @@ var (
 	}
 	// openOldBlue gives an instance a copy of its group that lifts read-only.
 	openOldBlue = []grant{
-		forgetDeployments, onRDS("ModifyDBInstance", "pg:*"), ifManaged("RebootDBInstance", "db:*"),
+		forgetDeployments,
 		{actions: actions("rds", "DescribeDBParameterGroups", "DescribeDBParameters"), on: anything},
 		{actions: actions("rds", "CreateDBParameterGroup", "ModifyDBParameterGroup", "AddTagsToResource"), on: inRDS("pg:stepup-*")},
 	}
@@ -34,9 +35,34 @@ var (
 	watchWayBacks = slices.Concat(keepWayBacks, announce, []grant{listItems("way-back"), readDatabase, readEvents, forgetDeployments})
 )
 
-func wayBackFunction() function {
-	return function{name: reverter, sendsSQL: true,
-		grants: slices.Concat(checkpoint, keepWayBacks, swapNames, openOldBlue, []grant{heedCancel, readDatabase, readAlarms, readEvents})}
+// A restore goes by its name, which is no database of the user's, until it takes production's.
+const (
+	restoredCluster  = "cluster:" + api.RestorePrefix + "*"
+	restoredInstance = "db:" + api.RestorePrefix + "*"
+)
+
+// makeRestores is for a revert after an upgrade in place. The restore gets production's tags, the
+// opt-in among them, and is modified and renamed by that.
+var makeRestores = []grant{
+	onRDS("RestoreDBClusterFromSnapshot", "cluster-snapshot:stepup-*", "cluster-snapshot:preupgrade-*", restoredCluster, "cluster-pg:*", "og:*", "subgrp:*"),
+	onRDS("RestoreDBInstanceFromDBSnapshot", "snapshot:stepup-*", "snapshot:rds:preupgrade-*", restoredInstance, "pg:*", "og:*", "subgrp:*"),
+	ifManaged("RestoreDBClusterToPointInTime", "cluster:*"), onRDS("RestoreDBClusterToPointInTime", restoredCluster, "cluster-pg:*", "og:*", "subgrp:*"),
+	ifManaged("RestoreDBInstanceToPointInTime", "db:*"), onRDS("RestoreDBInstanceToPointInTime", restoredInstance, "pg:*", "og:*", "subgrp:*"),
+	onRDS("CreateDBInstance", restoredCluster, restoredInstance, "pg:*", "og:*", "subgrp:*"),
+	onRDS("CreateDBInstanceReadReplica", restoredInstance, "pg:*", "og:*", "subgrp:*"),
+	onRDS("AddTagsToResource", restoredCluster, restoredInstance),
+	onRDS("ModifyDBCluster", "cluster-pg:*"),
+}
+
+func (f features) wayBackFunction() function {
+	grants := slices.Concat(checkpoint, keepWayBacks, swapNames, []grant{heedCancel, readDatabase, readAlarms})
+	if f.BlueGreen {
+		grants = slices.Concat(grants, openOldBlue, []grant{readEvents})
+	}
+	if f.Rehearsal {
+		grants = slices.Concat(grants, makeRestores, isolateCopies, f.useKeys())
+	}
+	return function{name: reverter, sendsSQL: true, grants: grants}
 }
 
 // sweepFunction returns the sweep, which has no grants if the features leave it nothing to do.

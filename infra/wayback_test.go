@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
@@ -18,11 +19,11 @@ func (e *exercise) sql(_ context.Context, task sqltask.Task) (sqltask.Answer, er
 	return sqltask.Answer{}, nil
 }
 
-// goBack sweeps after an upgrade by blue/green, and reverts it.
+// goBack sweeps after an upgrade by blue/green, or by one that is named for its revert, and reverts it.
 func (e *exercise) goBack() {
 	upgrade, err := api.ParseRequest(e.scenario.Request)
 	must(e.t, err)
-	if upgrade.Strategy != api.BlueGreen || e.scenario.Expect.Outcome != string(api.Upgraded) || e.last.WayBack == nil {
+	if upgrade.Strategy != api.BlueGreen && !strings.Contains(e.t.Name(), "/revert-") || e.scenario.Expect.Outcome != string(api.Upgraded) || e.last.WayBack == nil {
 		return
 	}
 	must(e.t, e.clock.Sleep(e.t.Context(), time.Minute))

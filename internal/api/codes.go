@@ -227,7 +227,7 @@ const (
 const (
 	// WayBackUnsupported (blocker): Old blue could not follow production.
 	WayBackUnsupported Code = "way-back-unsupported"
-	// WayBackBestEffort (warning): MySQL 5.7 may stop following 8.0, or production's WAL has no cap but the sweep.
+	// WayBackBestEffort (warning): MySQL 5.7 may stop following 8.0, production's WAL has no cap but the sweep, or a restore leaves a replica or a managed password behind.
 	WayBackBestEffort Code = "way-back-best-effort"
 	// WayBackLimits (info): What production must not do while old blue follows it.
 	WayBackLimits Code = "way-back-limits"

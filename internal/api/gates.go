@@ -112,14 +112,22 @@ func (p Policy) Check(r Request) Findings {
 			findings.Add(Block(GateRequired, "request", "This stack requires "+gate.name+" of every request.", "Add "+gate.example+" to the request.", gate.name))
 		}
 	}
-	uses := map[string]bool{FeatureRehearsal: r.Rehearse != "", FeatureBlueGreen: r.Strategy == BlueGreen || !r.Upgrades(), FeatureSQL: r.SQL != nil}
+	uses := map[string]bool{FeatureRehearsal: r.Rehearse != "", FeatureBlueGreen: r.Strategy == BlueGreen || r.Keep, FeatureSQL: r.SQL != nil}
 	for _, feature := range p.Off {
 		if uses[feature] {
-			findings.Add(Block(FeatureOff, "request", "The request needs "+feature+", which is off in this stack, so its roles lack the permissions.",
-				"Switch on features."+feature+" in the stack's configuration, and deploy again.", feature))
+			findings.Add(p.Needs(feature)...)
 		}
 	}
 	return findings
+}
+
+// Needs returns a blocker if a feature is off. Which one a revert needs shows only in the record of the upgrade.
+func (p Policy) Needs(feature string) Findings {
+	if !slices.Contains(p.Off, feature) {
+		return nil
+	}
+	return Findings{Block(FeatureOff, "request", "The request needs "+feature+", which is off in this stack, so its roles lack the permissions.",
+		"Switch on features."+feature+" in the stack's configuration, and deploy again.", feature)}
 }
 
 // A Decision is a person's answer to a request for approval.

@@ -25,6 +25,7 @@ const (
 // The actions of a revert, in order, and that of a keep.
 const (
 	Compare           Action = "compare"
+	RestoreBackup     Action = "restore"
 	ReadyOldBlue      Action = "ready-old-blue"
 	StopWrites        Action = "stop-writes"
 	SetAside          Action = "set-aside"

@@ -54,6 +54,9 @@ func (r Request) checkWayBack() error {
 // SetAsideTag marks the upgraded database that a revert has kept under another name. It holds the ARN that it had.
 const SetAsideTag = "stepup:set-aside"
 
+// RestorePrefix begins the names of a revert's restore, until it takes production's.
+const RestorePrefix = "stepup-restore-"
+
 // A WayBackKind is the means by which a revert would return to the old version.
 type WayBackKind string
 

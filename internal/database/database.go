@@ -110,6 +110,7 @@ type Instance struct {
 	Replication string `json:"-"`
 	// ClusterParameterStatus says whether the cluster's group is in effect on this instance.
 	ClusterParameterStatus string `json:"clusterParameterStatus,omitempty"`
+	Traits                 Traits `json:"-"`
 }
 
 // Traits are what planning needs to know of a member besides its state. They are read, never stored.
@@ -131,6 +132,13 @@ type Traits struct {
 	Window         string
 	SubnetGroup    string
 	SecurityGroups []string
+
+	// Only a restore needs the rest.
+	StorageType                                           string
+	IOPS, Throughput, MaxStorageGiB                       int
+	Public, IAMAuthentication, CopyTags, AutoMinorUpgrade bool
+	LogExports                                            []string
+	PromotionTier                                         *int32
 }
 
 // Primary returns the member that takes writes.

@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
@@ -65,56 +62,4 @@ func toDo(db database.Database, p Plan) []string {
 		work = append(work, "Import the new groups into your infrastructure code. Keep the old ones while you keep the snapshot: a restore needs them.")
 	}
 	return work
-}
-
-// Restore returns the commands that bring a snapshot of the primary back as a new database.
-func Restore(db database.Database, snapshot Snapshot) *api.Restore {
-	m := db.Primary()
-	restored := Slug(m.ID, 50) + "-restored"
-	var commands []string
-	command := func(action string, flags ...string) {
-		words := []string{"aws", "rds", action, "--region", m.Region}
-		for pair := range slices.Chunk(flags, 2) {
-			if !database.IsDefaultGroup(pair[1]) {
-				words = append(words, "--"+pair[0])
-				for word := range strings.FieldsSeq(pair[1]) {
-					words = append(words, ShellWord(word))
-				}
-			}
-		}
-		commands = append(commands, strings.Join(words, " "))
-	}
-	// The groups in use fit the snapshot only while the primary is on its major.
-	group := func(name string) string {
-		if !version.SameMajor(db.Engine, m.Version, snapshot.Version) {
-			return ""
-		}
-		return name
-	}
-	network := []string{"db-subnet-group-name", m.Traits.SubnetGroup, "vpc-security-group-ids", strings.Join(m.Traits.SecurityGroups, " ")}
-
-	if m.Kind == database.KindInstance {
-		command("restore-db-instance-from-db-snapshot", append([]string{
-			"db-instance-identifier", restored, "db-snapshot-identifier", snapshot.Name, "db-instance-class", m.Class,
-			"db-parameter-group-name", group(m.ParameterGroup), "option-group-name", group(m.OptionGroup),
-		}, network...)...)
-	} else {
-		// Without a version RDS restores to the region's default one.
-		flags := append([]string{
-			"db-cluster-identifier", restored, "snapshot-identifier", snapshot.Name, "engine", db.Engine, "engine-version", snapshot.Version,
-			"db-cluster-parameter-group-name", group(m.ParameterGroup), "db-cluster-instance-class", m.Traits.ClusterClass,
-		}, network...)
-		if t := m.Traits; t.MaxCapacity > 0 {
-			flags = append(flags, "serverless-v2-scaling-configuration", fmt.Sprintf("MinCapacity=%g,MaxCapacity=%g", t.MinCapacity, t.MaxCapacity))
-		}
-		command("restore-db-cluster-from-snapshot", flags...)
-		if i := slices.IndexFunc(m.Instances, func(i database.Instance) bool { return i.Writer }); i >= 0 && version.IsAurora(db.Engine) {
-			command("create-db-instance", "db-instance-identifier", restored+"-1", "db-cluster-identifier", restored, "engine", db.Engine,
-				"db-instance-class", m.Instances[i].Class, "db-parameter-group-name", group(m.Instances[i].ParameterGroup))
-		}
-	}
-	return &api.Restore{Snapshot: snapshot.Name, Commands: commands, Loses: fmt.Sprintf(
-		"Every write after %s. The restore is a new database with a new endpoint, and without replicas or other regions. "+
-			"RDS may restore a version that is out of support, or an earlier Aurora PostgreSQL minor, only on a later one.",
-		snapshot.Taken.UTC().Format(time.RFC3339))}
 }

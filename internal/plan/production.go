@@ -20,6 +20,8 @@ func NotProduction(db database.Database, deployments []database.Deployment) (wha
 	switch {
 	case strings.HasPrefix(db.ID, api.CopyPrefix):
 		return "a rehearsal's copy"
+	case strings.HasPrefix(db.ID, api.RestorePrefix):
+		return "a revert's restore, which has not taken production's name"
 	case setAside(db.Tags) || slices.ContainsFunc(db.Members, func(m database.Member) bool { return setAside(m.Tags) }):
 		return "a database that a revert has set aside"
 	case database.OldBlueName.MatchString(db.ID):

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
@@ -49,21 +48,10 @@ func isolated(ctx context.Context, w *workflow.Workflow, s *run.State, n databas
 		j.Findings.Add(api.Block(api.PlanMoved, n.ID, fmt.Sprintf("%s has been given the group %s since the plan was made.", n.ID, group.Name),
 			"Plan again: a new run starts from the database as it is now.", "groups"))
 		return n, false, nil
-	} else if sub.Name == "" {
-		return n, true, nil
 	}
-	key := string(group.Kind) + " " + sub.Name
-	if s.Isolated[key].IsZero() {
-		if err := w.MakeSubstitute(ctx, s, sub); err != nil {
-			return n, false, err
-		}
-		if s.Isolated == nil {
-			s.Isolated = map[string]time.Time{}
-		}
-		s.Isolated[key] = w.Now()
-	}
-	n.ParameterGroup = sub.Name
-	return n, n.Kind != database.KindCluster || w.Now().Sub(s.Isolated[key]) >= workflow.NewGroupWait, nil
+	n.ParameterGroup = sub.Group().Name
+	ready, err = w.IsolatingGroup(ctx, s, sub)
+	return n, ready, err
 }
 
 // substitutesAhead returns those that the copy's majors attach.

@@ -71,6 +71,7 @@ type Snapshot struct {
 	ARN     string       `json:"arn"`
 	Version string       `json:"version"`
 	Restore *api.Restore `json:"restore"`
+	Taken   time.Time    `json:"taken,omitzero"`
 }
 
 // Green is a run's blue/green deployment.

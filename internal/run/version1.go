@@ -79,7 +79,7 @@ func (s *State) readVersion1(data []byte) error {
 	}
 	s.StartedAt, s.Claimed, s.Analysis, s.Rehearsal = old.StartedAt, old.Claimed, old.Analysis, old.Rehearsal
 	s.Gates.PausedAt, s.Gates.OpensAt, s.Gates.Approval, s.Gates.Alarms = old.PausedAt, old.OpensAt, old.Approval, old.Alarms
-	s.Snapshot = Snapshot{old.Snapshot, old.SnapshotVersion, old.Restore}
+	s.Snapshot = Snapshot{ARN: old.Snapshot, Version: old.SnapshotVersion, Restore: old.Restore}
 	for _, created := range old.Created {
 		s.NoteCreated(created)
 	}

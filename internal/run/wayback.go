@@ -6,6 +6,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/sqltask"
 )
 
@@ -22,6 +23,8 @@ type WayBack struct {
 	// Since is the last moment of which the old version is known to have every write.
 	Since    time.Time `json:"since,omitzero"`
 	Snapshot string    `json:"snapshot,omitempty"`
+	// SnapshotTaken is as late as a database without automated backups can go back to.
+	SnapshotTaken time.Time `json:"snapshotTaken,omitzero"`
 	// BackupDays is how far back a point-in-time restore reaches.
 	BackupDays int `json:"backupDays,omitempty"`
 
@@ -94,6 +97,18 @@ type Revert struct {
 	Aborted string `json:"aborted,omitempty"`
 	// Released is set once old blue no longer follows production.
 	Released bool `json:"released,omitempty"`
+	// Restore is set after an upgrade in place.
+	Restore Restore `json:"restore,omitzero"`
+}
+
+// A Restore is the database that a revert makes from a backup. Its clusters and instances are those of Back.
+type Restore struct {
+	Point plan.RestorePoint `json:"point,omitzero"`
+	// Groups has the parameter group of each of Back, and Isolated those that stand in until the names move.
+	Groups   []database.Group `json:"groups,omitempty"`
+	Isolated plan.Substitutes `json:"isolated,omitempty"`
+	// SnapshotsOnly is set once a point-in-time restore has failed.
+	SnapshotsOnly bool `json:"snapshotsOnly,omitempty"`
 }
 
 // A RevertStatus says what a revert has done to production. It is empty while production is as it was.

@@ -17,6 +17,7 @@ var actions = map[string]handler{
 
 	"CreateDBCluster":                 (*RDS).createCluster,
 	"CreateDBInstance":                (*RDS).createInstance,
+	"CreateDBInstanceReadReplica":     (*RDS).createReplica,
 	"RestoreDBClusterToPointInTime":   (*RDS).restoreCluster,
 	"RestoreDBClusterFromSnapshot":    (*RDS).restoreClusterFromSnapshot,
 	"RestoreDBInstanceToPointInTime":  (*RDS).restoreInstance,

@@ -210,3 +210,32 @@ func (r *RDS) readClass(req *request, db *database, fallback string) error {
 	}
 	return nil
 }
+
+// createReplica makes a read replica in its source's region, which gets the source's groups and no backups.
+func (r *RDS) createReplica(req *request) (any, error) {
+	source, err := r.lookUp(req, KindInstance, "SourceDBInstanceIdentifier")
+	switch {
+	case err != nil:
+		return nil, err
+	case source.cluster != nil || source.machine != nil:
+		return nil, refuse(codeValue, "The simulator makes no read replica of %s, which is live or in a cluster.", source.id)
+	case req.Has("DBParameterGroupName") && (isPostgres(source.engine) || source.engine == mysql):
+		return nil, refuse(codeCombination, "A parameter group can't be specified for a read replica in the same region.")
+	case source.backupRetention == 0:
+		return nil, refuse(codeInstanceState, "Automated backups are not enabled for this database instance.")
+	case !source.ready():
+		return nil, instanceBusy()
+	}
+	db, err := r.draft(req, KindInstance, "DBInstanceIdentifier", r.versionOf(source))
+	if err != nil {
+		return nil, err
+	}
+	db.holdDataOf(source)
+	db.backupRetention, db.group, db.access.SubnetGroup = 0, source.group, source.access.SubnetGroup
+	if err := cmp.Or(db.readSizes(req), r.readClass(req, db, source.class)); err != nil {
+		return nil, err
+	}
+	follow(source, db)
+	r.admit(db, r.restoreTime())
+	return struct{ DBInstance instanceXML }{r.instanceXML(db)}, nil
+}

@@ -39,6 +39,8 @@ type database struct {
 	createdBy string
 	// doomed is set once its deletion has begun.
 	doomed bool
+	// past has the version that it had when each of its upgrades began.
+	past []pastVersion
 	// newName is the identifier that it is being renamed to.
 	newName string
 	// machine is set for a live instance or cluster, and not for a cluster's instances.

@@ -64,10 +64,15 @@ func (r *RDS) modify(req *request, db *database) error {
 
 	immediately := req.flag("ApplyImmediately")
 	cancels := version == db.version && db.pending.Version != ""
-	idle := m.changes == (Pending{}) && m.groups == (groupChoice{}) && !req.Has("DeletionProtection") &&
+	idle := m.changes == (Pending{}) && m.groups == (groupChoice{}) && !req.Has("DeletionProtection") && !req.Has("MaxAllocatedStorage") &&
 		!cancels && (!immediately || db.pending == (Pending{}))
 	if idle && (version == "" || !r.switches.RepeatAccepted) {
 		return refuse(codeCombination, "No modifications were requested")
+	}
+	if req.Has("MaxAllocatedStorage") {
+		if db.maxStorage, err = req.number("MaxAllocatedStorage"); err != nil {
+			return err
+		}
 	}
 	if cancels && !r.switches.CancelIgnored {
 		db.pending.Version, db.pendingGroups = "", groupChoice{}

@@ -77,6 +77,9 @@ type DatabaseState struct {
 	Access                                   Access
 	Protected                                bool
 	ResourceID                               string
+	MultiAZ                                  bool
+	StorageType                              string
+	Storage, MaxStorage, BackupRetention     int
 	// CreatedBy is the action that made it, and empty if the scenario did.
 	// CopyOf is the present name of the database whose data it was made from.
 	CreatedBy, CopyOf string
@@ -169,6 +172,8 @@ func (db *database) state() DatabaseState {
 		Writer: db.writer, Replication: db.replication, Class: db.class,
 		ParameterGroup: db.group.name, ApplyStatus: db.applyStatus,
 		Pending: db.pending, Tags: maps.Clone(db.tags), Access: db.access.clone(), Protected: db.protected,
+		MultiAZ: db.multiAZ, StorageType: db.storageType, Storage: db.storage, MaxStorage: db.maxStorage, BackupRetention: db.backupRetention,
+
 		ResourceID: db.resourceID(), CreatedBy: db.createdBy, CopyOf: db.copyOf(), Clone: db.clone, Promoted: db.promoted,
 	}
 	switch {

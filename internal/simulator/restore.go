@@ -28,6 +28,22 @@ func checkRestorePoint(req *request, source *database) error {
 	return nil
 }
 
+type pastVersion struct {
+	until   time.Time
+	version string
+}
+
+// restoredVersion is the version that the source had at the time that a request names.
+func restoredVersion(req *request, source *database) string {
+	at, err := time.Parse(time.RFC3339, cmp.Or(req.Get("RestoreToTime"), req.Get("RestoreTime")))
+	for _, past := range source.past {
+		if err == nil && !at.After(past.until) {
+			return past.version
+		}
+	}
+	return source.version
+}
+
 // restoreData gives a new database a physical copy of a live one's data, and starts it unless it
 // has yet to get an instance. The database is "creating" until that is done.
 func (r *RDS) restoreData(db *database, data *machine, takes time.Duration) (restored *job) {
@@ -59,7 +75,7 @@ func (r *RDS) restoreCluster(req *request) (any, error) {
 	case !source.ready() && source.status != statusBackingUp:
 		return nil, r.clusterBusy(source.status)
 	}
-	db, err := r.draft(req, KindCluster, "DBClusterIdentifier", r.versionOf(source))
+	db, err := r.draft(req, KindCluster, "DBClusterIdentifier", r.catalogue.describe(source.engine, restoredVersion(req, source)))
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +115,9 @@ func (r *RDS) restoreClusterFromSnapshot(req *request) (any, error) {
 }
 
 func (r *RDS) admitRestoredCluster(req *request, db *database, data *machine) (any, error) {
+	if err := db.readSizes(req); err != nil {
+		return nil, err
+	}
 	takes := pick(db.clone, r.createTime(), r.restoreTime())
 	if err := r.admitCluster(req, db, takes); err != nil {
 		return nil, err
@@ -119,7 +138,7 @@ func (r *RDS) restoreInstance(req *request) (any, error) {
 	case source.status == statusCreating || source.doomed:
 		return nil, instanceBusy()
 	}
-	return r.restoreFrom(req, "TargetDBInstanceIdentifier", source, source.version, source.machine)
+	return r.restoreFrom(req, "TargetDBInstanceIdentifier", source, restoredVersion(req, source), source.machine)
 }
 
 func (r *RDS) restoreInstanceFromSnapshot(req *request) (any, error) {

@@ -103,6 +103,7 @@ func (r *RDS) run(a *attempt, lag time.Duration) {
 }
 
 func (r *RDS) begin(a *attempt) {
+	a.db.past = append(a.db.past, pastVersion{r.now, a.db.version})
 	a.record.Start = r.now
 	if r.switches.PendingClearsAtStart {
 		a.db.pending.Version = ""

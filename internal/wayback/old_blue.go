@@ -76,8 +76,8 @@ func (r runner) makeWritableGroup(ctx context.Context, m database.Member) (datab
 	return group, r.RDS.FillGroup(ctx, group, settings, false)
 }
 
-// applyWritableGroup reboots an instance whose rename has not put its group in effect, and reports whether it is.
-func (r runner) applyWritableGroup(ctx context.Context, m database.Member) (bool, error) {
+// applyGroup reboots an instance whose rename has not put its group in effect, and reports whether it is.
+func (r runner) applyGroup(ctx context.Context, m database.Node) (bool, error) {
 	key := "reboot " + m.ResourceID
 	switch rebooted, sent := r.job.Acted[key]; {
 	case m.Kind == database.KindCluster || m.ParameterStatus == "in-sync":

@@ -43,9 +43,15 @@ func Plan(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase, e
 		}
 	}
 	b.SQL, s.WayBack = cmp.Or(s.Request.SQL, b.SQL), b
-	p, findings := planRevert(s.Request, b, production, old)
-	if s.Request.Keep {
-		p, findings = planKeep(b, production)
+	if s.Request.Revert && needsRestore(b, production) {
+		findings, err := planRestore(ctx, w, b, production)
+		if j.Findings.Add(findings...); err != nil || findings.Blocked() {
+			return run.Ending, err
+		}
+	}
+	p, findings := planKeep(b, production)
+	if s.Request.Revert {
+		p, findings = planRevert(s.Request, b, production, old)
 	}
 	if j.Plan, j.Hop = p, 1; len(production.Members) > 0 {
 		j.Adopt(production, p)
@@ -113,6 +119,9 @@ func planID(b *run.WayBack, what string) string {
 func planRevert(request api.Request, b *run.WayBack, production, old database.Database) (p plan.Plan, findings api.Findings) {
 	id, primary, way := b.Before.ID, primaryOf(production), best(b)
 	p = plan.Plan{ID: planID(b, string(way.Kind)), From: cmp.Or(primary.Version, b.To), To: b.From()}
+	if way.Kind == api.ByRestore {
+		p.ID = planID(b, string(way.Kind)+moment(way.LosesWritesSince))
+	}
 	refuse := func(why, fix string) (plan.Plan, api.Findings) {
 		return p, api.Findings{api.Block(api.NothingToRevert, id, why, fix)}
 	}
@@ -129,7 +138,7 @@ func planRevert(request api.Request, b *run.WayBack, production, old database.Da
 	case b.Green != nil && len(old.Members) == 0:
 		return refuse("The old blue of "+id+" has been deleted.", "Go back by hand, from the snapshot. "+runbook)
 	case b.Green == nil:
-		return refuse(id+" was upgraded in place, and has no old blue.", "Go back by hand. "+runbook)
+		findings = append(obstacles(production, old), loss(request, b, way)...)
 	default:
 		b.Revert.Aside, b.Revert.Back = asideNames(production), originalNames(b.Before, old)
 		findings = append(obstacles(production, old), loss(request, b, way)...)
@@ -153,7 +162,8 @@ func revertSteps(b *run.WayBack, way api.WayBack) []api.Step {
 		}
 	}
 	add(!renaming && lossless, false, api.Compare, fmt.Sprintf("Compare the data of %s with that of %s, while it is serving", id, old))
-	add(!renaming, false, api.ReadyOldBlue, "Lift the protection that keeps "+old+" read-only")
+	add(!renaming && b.Green == nil, false, api.RestoreBackup, restoreSummary(b))
+	add(!renaming && b.Green != nil, false, api.ReadyOldBlue, "Lift the protection that keeps "+old+" read-only")
 	add(!renaming && b.SQL != nil, true, api.StopWrites, stop)
 	add(true, true, api.SetAside, fmt.Sprintf("Rename %s to %s, and keep it", id, aside))
 	add(b.Replication.Fenced, true, api.Release, "End the replication on "+old)
@@ -212,7 +222,11 @@ func consented(request api.Request, findings api.Findings) api.Findings {
 // checkRevert adds what the stack's policy says, and what can be seen quickly inside the two databases.
 func checkRevert(ctx context.Context, w *workflow.Workflow, s *run.State, old database.Database) {
 	j, b := &s.Production, s.WayBack
-	if j.Findings.Add(w.Policy.Check(s.Request)...); w.Policy.RequireTag {
+	feature := api.FeatureBlueGreen
+	if b.Green == nil { // a restore is a copy
+		feature = api.FeatureRehearsal
+	}
+	if j.Findings.Add(append(w.Policy.Check(s.Request), w.Policy.Needs(feature)...)...); w.Policy.RequireTag {
 		every := plan.Plan{Steps: []api.Step{{Action: api.SwitchOver}}}
 		j.Findings.Add(append(plan.Unmanaged(j.Database, every), plan.Unmanaged(old, every)...)...)
 	}

@@ -84,7 +84,7 @@ func inForce(stored *run.WayBack, primary database.Member) *run.WayBack {
 // Note stores the record of an upgrade in place that is about to begin, so that it is there even if the run dies.
 func Note(ctx context.Context, w *workflow.Workflow, s *run.State) {
 	if b := s.WayBack; b != nil && s.Trial == nil && s.Production.Database.Primary().Version == b.From() {
-		b.Since, b.Snapshot = w.Now(), snapshotOf(s)
+		b.Since, b.Snapshot, b.SnapshotTaken = w.Now(), snapshotOf(s), s.Snapshot.Taken
 		w.BestEffort(ctx, "record the upgrade for a revert", func(ctx context.Context) error { return overwrite(ctx, w, b) })
 	}
 }

@@ -1,6 +1,7 @@
 package wayback
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -75,8 +76,13 @@ func settleRevert(ctx context.Context, w *workflow.Workflow, s *run.State) {
 // best returns the best way back that a record gives.
 func best(b *run.WayBack) api.WayBack {
 	lossy := func(kind api.WayBackKind, to string) api.WayBack {
-		return api.WayBack{Kind: kind, LosesWritesSince: b.Since,
-			Summary: fmt.Sprintf("To go back to %s, losing the writes since %s: %s --accept-lost-writes", to, moment(b.Since), command("revert", b))}
+		since := b.Since
+		if kind == api.ByRestore && b.BackupDays == 0 {
+			since = cmp.Or(b.SnapshotTaken, since)
+		}
+		since = cmp.Or(b.Revert.Restore.Point.At, since)
+		return api.WayBack{Kind: kind, LosesWritesSince: since,
+			Summary: fmt.Sprintf("To go back to %s, losing the writes since %s: %s --accept-lost-writes", to, moment(since), command("revert", b))}
 	}
 	switch {
 	case b.Replication.Usable():
@@ -84,7 +90,7 @@ func best(b *run.WayBack) api.WayBack {
 			Summary: fmt.Sprintf("To go back with every write, until %s: %s", moment(b.Replication.Until), command("revert", b))}
 	case b.Green != nil:
 		return lossy(api.ByOldBlue, "old blue")
-	case b.Snapshot != "" || b.BackupDays > 0:
+	case b.Snapshot != "" || b.BackupDays > 0 || b.Revert.Restore.Point.Snapshot != "":
 		return lossy(api.ByRestore, "a restore")
 	}
 	return api.WayBack{Kind: api.NoWayBack, Summary: "There is no way back: the database has no automated backups, and the upgrade took no snapshot."}
@@ -138,6 +144,11 @@ func describeRevert(s *run.State, r *api.Result) {
 		r.Outage.Seconds = int(r.Steps[len(r.Steps)-1].FinishedAt.Sub(r.Steps[first].StartedAt).Seconds())
 		r.HandBack = plan.HandBack(s.Production.Database, plan.Plan{From: r.Version})
 		r.HandBack.ToDo = []string{"Point whatever goes by the resource id, such as IAM policies for database authentication, AWS Backup and an RDS Proxy's target, at the database again."}
+		if s.WayBack.Green == nil {
+			r.HandBack.ToDo = append(r.HandBack.ToDo,
+				"Set again what the restore was not given: associated IAM roles, Enhanced Monitoring, Performance Insights, the maintenance and backup windows, the certificate authority, a directory, custom endpoints and auto scaling.",
+				"If the database subscribes to another, copy those tables again: the publisher does not resend what the upgraded database received.")
+		}
 	default:
 	}
 }

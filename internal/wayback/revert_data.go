@@ -6,6 +6,7 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/run"
 	"github.com/stepup-rds/stepup/internal/sqltask"
 	"github.com/stepup-rds/stepup/internal/workflow"
@@ -13,9 +14,12 @@ import (
 
 // sql runs a task on old blue and production, under the names that they have before the revert.
 func (r runner) sql(ctx context.Context, action sqltask.Action) (sqltask.Answer, error) {
-	old, err := r.RDS.Node(ctx, r.record.Revert.Back[0].From)
-	if err != nil {
-		return sqltask.Answer{}, err
+	var old database.Member // a restore is left as it was made
+	if r.record.Green != nil {
+		var err error
+		if old, err = r.RDS.Node(ctx, r.record.Revert.Back[0].From); err != nil {
+			return sqltask.Answer{}, err
+		}
 	}
 	t := task(action, r.record, old, primaryOf(r.job.Database))
 	if action == sqltask.Release { // production has no name by now

@@ -90,6 +90,9 @@ func (r runner) setAside(ctx context.Context, step *api.Step) (bool, error) {
 }
 
 func (r runner) takeName(ctx context.Context, _ *api.Step) (bool, error) {
+	if done, err := r.endIsolation(ctx); !done {
+		return false, err
+	}
 	return r.renameAll(ctx, r.record.Revert.Back)
 }
 
@@ -109,7 +112,12 @@ func (r runner) open(ctx context.Context, step *api.Step) (bool, error) {
 		j.Waiting = what
 		return false, nil
 	}
-	if done, err := r.applyWritableGroup(ctx, primary); !done {
+	if b.Green == nil {
+		r.state.Created = slices.DeleteFunc(r.state.Created, func(c api.Created) bool { return c.Kind == "restore" }) // it is production now
+		if done, err := r.applyRealGroups(ctx); !done {
+			return false, err
+		}
+	} else if done, err := r.applyGroup(ctx, primary.Node); !done {
 		return false, err
 	}
 	if b.SQL != nil {

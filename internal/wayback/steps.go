@@ -40,12 +40,12 @@ type turn func(runner, context.Context, *api.Step) (done bool, err error)
 
 var turns = map[api.Action]turn{
 	api.Follow: runner.openWayBack, api.RemoveReplication: runner.keep,
-	api.Compare: runner.compare, api.ReadyOldBlue: runner.readyOldBlue, api.StopWrites: runner.stopWrites,
+	api.Compare: runner.compare, api.RestoreBackup: runner.restore, api.ReadyOldBlue: runner.readyOldBlue, api.StopWrites: runner.stopWrites,
 	api.SetAside: runner.setAside, api.Release: runner.release, api.TakeName: runner.takeName, api.Open: runner.open,
 }
 
 // beforeGates are the steps that leave production and old blue as they are, and so need not wait for a window or an approval.
-var beforeGates = []api.Action{api.Follow, api.RemoveReplication, api.Compare}
+var beforeGates = []api.Action{api.Follow, api.RemoveReplication, api.Compare, api.RestoreBackup}
 
 // Advance takes the way back's steps in order, until one has to be waited for.
 func Advance(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phase, error) {
@@ -121,7 +121,7 @@ func (r runner) take(ctx context.Context, step *api.Step) (run.Phase, error) {
 	s, j := r.state, r.job
 	if r.committed() {
 		j.MarkChanged(r.Now())
-		if slices.Contains([]api.Action{api.Compare, api.ReadyOldBlue, api.StopWrites}, step.Action) {
+		if slices.Contains([]api.Action{api.Compare, api.RestoreBackup, api.ReadyOldBlue, api.StopWrites}, step.Action) {
 			step.End(api.StepDone, r.Now())
 			return "", nil
 		}

@@ -77,7 +77,7 @@ func (w *Workflow) AwaitSnapshot(ctx context.Context, s *run.State) (bool, error
 func keepSnapshot(s *run.State, snapshot plan.Snapshot, asked time.Time) {
 	db := s.Job().Database
 	snapshot.Version, snapshot.Taken = cmp.Or(snapshot.Version, db.Primary().Version), cmp.Or(snapshot.Taken, asked)
-	s.Snapshot = run.Snapshot{ARN: snapshot.ARN, Version: snapshot.Version, Restore: plan.Restore(db, snapshot)}
+	s.Snapshot = run.Snapshot{ARN: snapshot.ARN, Version: snapshot.Version, Taken: snapshot.Taken, Restore: plan.Restore(db, snapshot)}
 }
 
 // RecallSnapshot finds an earlier run's snapshot, for a run that joins the upgrade too late to take one.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"time"
 
 	"github.com/stepup-rds/stepup/internal/database"
 	"github.com/stepup-rds/stepup/internal/plan"
@@ -27,6 +28,24 @@ func (w *Workflow) MakeSubstitute(ctx context.Context, s *run.State, sub plan.Su
 		return err
 	}
 	return w.RDS.FillGroup(ctx, sub.Group(), sub.Apply(settings), false)
+}
+
+// IsolatingGroup makes a substitute once in a run, and reports whether a new database can be given it yet.
+func (w *Workflow) IsolatingGroup(ctx context.Context, s *run.State, sub plan.Substitute) (ready bool, err error) {
+	if sub.Name == "" {
+		return true, nil
+	}
+	key := string(sub.Of.Kind) + " " + sub.Name
+	if s.Isolated[key].IsZero() {
+		if err := w.MakeSubstitute(ctx, s, sub); err != nil {
+			return false, err
+		}
+		if s.Isolated == nil {
+			s.Isolated = map[string]time.Time{}
+		}
+		s.Isolated[key] = w.Now()
+	}
+	return sub.Of.Kind != database.ClusterParameters || w.Now().Sub(s.Isolated[key]) >= NewGroupWait, nil
 }
 
 // ResumeJobs undoes the temporary overrides of a group that now serves production. A static one

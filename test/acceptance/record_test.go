@@ -24,7 +24,7 @@ func (r execution) sent() []string {
 func (r execution) upgradeCalls() []simulator.Call {
 	return where(r.calls, func(c simulator.Call) bool {
 		params := c.Params.Encode()
-		return c.Write && c.Params.Has("EngineVersion") && !strings.Contains(params, "Identifier=stepup-copy-") && !strings.Contains(params, "-green-")
+		return c.Write && c.Params.Has("EngineVersion") && c.Action != "RestoreDBClusterFromSnapshot" && !strings.Contains(params, "Identifier=stepup-copy-") && !strings.Contains(params, "-green-")
 	})
 }
 

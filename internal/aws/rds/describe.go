@@ -87,11 +87,12 @@ func (c *Client) clusterInstances(ctx context.Context, cluster database.Ref, lis
 			}
 			i, described = len(described), append(described, instance)
 		}
-		node := instanceNode(cluster.Region, described[i])
-		node.OptionGroup = "" // not the user's to choose in a cluster
+		read := instanceMember(cluster.Region, described[i])
+		read.OptionGroup = "" // not the user's to choose in a cluster
 		instances = append(instances, database.Instance{
-			Node:                   node,
-			Replication:            instanceMember(cluster.Region, described[i]).Replication,
+			Node:                   read.Node,
+			Traits:                 read.Traits,
+			Replication:            read.Replication,
 			Writer:                 aws.ToBool(entry.IsClusterWriter),
 			ClusterParameterStatus: aws.ToString(entry.DBClusterParameterGroupStatus),
 		})
@@ -137,6 +138,16 @@ func instanceMember(region string, d types.DBInstance) database.Member {
 			ManagedPassword:    d.MasterUserSecret != nil,
 			DeletionProtection: aws.ToBool(d.DeletionProtection),
 			StorageGiB:         int(aws.ToInt32(d.AllocatedStorage)),
+			StorageType:        aws.ToString(d.StorageType),
+			IOPS:               int(aws.ToInt32(d.Iops)),
+			Public:             aws.ToBool(d.PubliclyAccessible),
+			IAMAuthentication:  aws.ToBool(d.IAMDatabaseAuthenticationEnabled),
+			CopyTags:           aws.ToBool(d.CopyTagsToSnapshot),
+			LogExports:         d.EnabledCloudwatchLogsExports,
+			Throughput:         int(aws.ToInt32(d.StorageThroughput)),
+			MaxStorageGiB:      int(aws.ToInt32(d.MaxAllocatedStorage)),
+			AutoMinorUpgrade:   aws.ToBool(d.AutoMinorVersionUpgrade),
+			PromotionTier:      d.PromotionTier,
 			Window:             aws.ToString(d.PreferredMaintenanceWindow),
 			PartOf: cmp.Or(
 				related(database.KindCluster, region, d.DBClusterIdentifier),
@@ -185,6 +196,12 @@ func clusterMember(region string, d types.DBCluster) database.Member {
 			Window:             aws.ToString(d.PreferredMaintenanceWindow),
 			SubnetGroup:        aws.ToString(d.DBSubnetGroup),
 			SecurityGroups:     securityGroups(d.VpcSecurityGroups),
+			StorageType:        aws.ToString(d.StorageType),
+			IOPS:               int(aws.ToInt32(d.Iops)),
+			Public:             aws.ToBool(d.PubliclyAccessible),
+			IAMAuthentication:  aws.ToBool(d.IAMDatabaseAuthenticationEnabled),
+			CopyTags:           aws.ToBool(d.CopyTagsToSnapshot),
+			LogExports:         d.EnabledCloudwatchLogsExports,
 			PartOf: cmp.Or(
 				related(database.KindGlobal, region, d.GlobalClusterIdentifier),
 				related(database.KindCluster, region, d.ReplicationSourceIdentifier)),

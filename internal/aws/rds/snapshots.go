@@ -12,9 +12,18 @@ import (
 
 // Snapshots lists a member's manual snapshots.
 func (c *Client) Snapshots(ctx context.Context, of database.Ref) ([]plan.Snapshot, error) {
-	api, manual := c.in(of.Region), aws.String("manual")
+	return c.snapshots(ctx, of, aws.String("manual"))
+}
+
+// EverySnapshot lists the automated ones too.
+func (c *Client) EverySnapshot(ctx context.Context, of database.Ref) ([]plan.Snapshot, error) {
+	return c.snapshots(ctx, of, nil)
+}
+
+func (c *Client) snapshots(ctx context.Context, of database.Ref, snapshotType *string) ([]plan.Snapshot, error) {
+	api := c.in(of.Region)
 	if of.Kind == database.KindCluster {
-		input := &rds.DescribeDBClusterSnapshotsInput{DBClusterIdentifier: &of.ID, SnapshotType: manual}
+		input := &rds.DescribeDBClusterSnapshotsInput{DBClusterIdentifier: &of.ID, SnapshotType: snapshotType}
 		return all(ctx, rds.NewDescribeDBClusterSnapshotsPaginator(api, input), func(page *rds.DescribeDBClusterSnapshotsOutput) (list []plan.Snapshot) {
 			for _, s := range page.DBClusterSnapshots {
 				list = append(list, plan.Snapshot{
@@ -25,7 +34,7 @@ func (c *Client) Snapshots(ctx context.Context, of database.Ref) ([]plan.Snapsho
 			return list
 		})
 	}
-	input := &rds.DescribeDBSnapshotsInput{DBInstanceIdentifier: &of.ID, SnapshotType: manual}
+	input := &rds.DescribeDBSnapshotsInput{DBInstanceIdentifier: &of.ID, SnapshotType: snapshotType}
 	return all(ctx, rds.NewDescribeDBSnapshotsPaginator(api, input), func(page *rds.DescribeDBSnapshotsOutput) (list []plan.Snapshot) {
 		for _, s := range page.DBSnapshots {
 			list = append(list, plan.Snapshot{
