@@ -67,6 +67,7 @@ var uncalledByFeatures = []excuse{
 	{reverter, "rds:CreateDBInstanceReadReplica *:pg:*", "likewise"},
 	{reverter, "rds:RestoreDBClusterFromSnapshot *:cluster-snapshot:stepup-*", "for a minor whose automated backups have expired, or could not be restored"},
 	{reverter, "rds:RestoreDBInstanceToPointInTime *", "for an upgrade of which RDS has kept no snapshot, and the simulator keeps every one"},
+	{reverter, "rds:DescribeDBClusterParameterGroups *", "for an isolating group that an earlier run has made"},
 	{"blue-green", "iam:PassRole *", "green gets blue's role for Enhanced Monitoring"},
 	{"*", "kms:* *:key/*", "RDS encrypts a copy or green with its source's key, in the caller's name"},
 	{"rehearse", "rds:RestoreDBClusterToPointInTime *:og:*", "the reference lists the group, though the call names none"},

@@ -32,7 +32,7 @@ type function struct {
 // functions are those of one database's upgrade. No condition key can limit a Modify call to an
 // upgrade, so each function has a role of its own, and most of them cannot modify at all.
 var functions = []function{
-	{name: "validate-target-version", sendsSQL: true, grants: slices.Concat(checkpoint, planner, []grant{readWayBacks})},
+	{name: "validate-target-version", sendsSQL: true, grants: slices.Concat(checkpoint, planner, []grant{readWayBacks, readSnapshots})},
 	{name: "prepare", grants: slices.Concat(checkpoint, keepWayBacks, takeSnapshots, createGroups,
 		[]grant{heedCancel, readDatabase, readGroups, readSnapshots, readAlarms, readEvents, listLogs})},
 	{name: "request-approval", grants: slices.Concat(announce, []grant{heedCancel, putItems("approval")})},

@@ -11,7 +11,7 @@ var (
 	planner = []grant{readDatabase, survey, readMetrics, readGroups, readAlarms}
 	watcher = []grant{describeExecutions, readExecutionHistory, describeFleets, getItems("run", "fleet")}
 	// A runner cannot approve: it reads a stored token only to withdraw the request when it cancels.
-	runner   = slices.Concat(planner, watcher, []grant{startUpgrades, startFleets, readWayBacks, putItems("cancel"), getItems("approval"), withdrawApprovals, listItems("lock", "history")})
+	runner   = slices.Concat(planner, watcher, []grant{startUpgrades, startFleets, readWayBacks, readSnapshots, putItems("cancel"), getItems("approval"), withdrawApprovals, listItems("lock", "history")})
 	approver = slices.Concat(watcher, []grant{getItems("approval"), answerApprovals})
 )
 

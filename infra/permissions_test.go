@@ -34,6 +34,8 @@ var uncalled = []excuse{
 	{"*", "rds:AddTagsToResource *:db:*", "a dependent action of ModifyDBInstance in IAM's reference; it cannot write the opt-in tag"},
 	{"*", "rds:CreateTenantDatabase *:db:*", "a dependent action of ModifyDBInstance in IAM's reference"},
 	{"upgrade-*", "rds:ModifyDBInstance *:db:application-autoscaling-*", "a dependent action of ModifyDBCluster in IAM's reference"},
+	{"validate-target-version", "rds:DescribeDB*Snapshots *", "to plan a revert in place, which a stack without features then refuses"},
+	{"run", "rds:DescribeDB*Snapshots *", "likewise"},
 	{"upgrade-primary", "rds:ModifyGlobalCluster *:cluster:*", "AWS does not say whether the call is also authorized against the members"},
 }
 

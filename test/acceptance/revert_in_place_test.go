@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
+	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/plan"
 	"github.com/stepup-rds/stepup/internal/simulator"
 )
 
@@ -60,6 +62,8 @@ func TestARevertInPlaceRestoresTheSameDatabase(t *testing.T) {
 			equal(t, len(restores), 1)
 			isolating := restores[0].Params.Get("DBParameterGroupName") + restores[0].Params.Get("DBClusterParameterGroupName")
 			equal(t, a.group(restores[0].Region, isolating).Parameters["max_logical_replication_workers"], "0")
+			restore := restores[0].Params.Get("DBInstanceIdentifier") + restores[0].Params.Get("DBClusterIdentifier")
+			contains(t, plan.NotProduction(database.Database{Ref: database.Ref{ID: restore}}, nil), "restore")
 			equal(t, a.RDS.Deletions(), nil)
 			r.wantFree()
 			a.run(about(revert)).want(api.Unchanged)
@@ -103,6 +107,15 @@ func TestARevertInPlaceSaysWhatItCannotDo(t *testing.T) {
 	a.Workflow.Policy.Off = list(api.FeatureBlueGreen)
 	a.run(about(revert, acceptLoss)).want(api.Reverted, "warning way-back-best-effort far")
 	equal(t, a.versions(), map[string]string{"app": "15.10", "app set aside": "15.12", "far": "15.12"})
+}
+
+func TestARefusedPointInTimeLeadsToTheSnapshotAndItsMoment(t *testing.T) {
+	t.Parallel()
+	a := open(t, parse(t, tunedCluster+"faults: {calls: [{kind: error, code: InvalidRestoreFault, action: RestoreDBClusterToPointInTime}]}"))
+	a.run(to("15.12")).want(api.Upgraded)
+	a.run(about(revert, acceptLoss)).want(api.Refused, "blocker revert-failed InvalidRestoreFault snapshot")
+	taken := a.accepted("CreateDBClusterSnapshot")[0].Time.Format(time.RFC3339)
+	a.run(about(revert, acceptLoss)).want(api.Reverted, "warning writes-lost "+taken)
 }
 
 func TestThePrintedRestoreIsNoWeakerDatabase(t *testing.T) {
