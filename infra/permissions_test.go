@@ -34,9 +34,13 @@ var uncalled = []excuse{
 	{"*", "rds:AddTagsToResource *:db:*", "a dependent action of ModifyDBInstance in IAM's reference; it cannot write the opt-in tag"},
 	{"*", "rds:CreateTenantDatabase *:db:*", "a dependent action of ModifyDBInstance in IAM's reference"},
 	{"upgrade-*", "rds:ModifyDBInstance *:db:application-autoscaling-*", "a dependent action of ModifyDBCluster in IAM's reference"},
+	{"upgrade-primary", "rds:ModifyGlobalCluster *:cluster:*", "AWS does not say whether the call is also authorized against the members"},
+}
+
+// uncalledByDefault lists what only a request that needs a feature calls.
+var uncalledByDefault = []excuse{
 	{"validate-target-version", "rds:DescribeDB*Snapshots *", "to plan a revert in place, which a stack without features then refuses"},
 	{"run", "rds:DescribeDB*Snapshots *", "likewise"},
-	{"upgrade-primary", "rds:ModifyGlobalCluster *:cluster:*", "AWS does not say whether the call is also authorized against the members"},
 }
 
 // The reference lists these as dependent actions of the Modify calls too. They matter only to a call
@@ -108,7 +112,7 @@ func record(t *testing.T) ledger {
 }
 
 func TestPoliciesFitTheCallsBothWays(t *testing.T) {
-	fitBothWays(t, permissions(t, example(t)), record(t), uncalled)
+	fitBothWays(t, permissions(t, example(t)), record(t), slices.Concat(uncalled, uncalledByDefault))
 }
 
 func fitBothWays(t *testing.T, granted map[string]policy, needs ledger, uncalled []excuse) {

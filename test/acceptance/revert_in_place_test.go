@@ -111,7 +111,7 @@ func TestARevertInPlaceSaysWhatItCannotDo(t *testing.T) {
 
 func TestARefusedPointInTimeLeadsToTheSnapshotAndItsMoment(t *testing.T) {
 	t.Parallel()
-	a := open(t, parse(t, tunedCluster+"faults: {calls: [{kind: error, code: InvalidRestoreFault, action: RestoreDBClusterToPointInTime}]}"))
+	a := open(t, parse(t, tunedCluster+"faults: {calls: [{kind: refuse, code: InvalidRestoreFault, action: RestoreDBClusterToPointInTime}]}"))
 	a.run(to("15.12")).want(api.Upgraded)
 	a.run(about(revert, acceptLoss)).want(api.Refused, "blocker revert-failed InvalidRestoreFault snapshot")
 	taken := a.accepted("CreateDBClusterSnapshot")[0].Time.Format(time.RFC3339)
