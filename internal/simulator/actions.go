@@ -47,6 +47,8 @@ var actions = map[string]handler{
 
 	"CreateDBParameterGroup":                 forKind(KindParameterGroup, (*RDS).createParameterGroup),
 	"CreateDBClusterParameterGroup":          forKind(KindClusterParameterGroup, (*RDS).createParameterGroup),
+	"DeleteDBParameterGroup":                 forKind(KindParameterGroup, (*RDS).deleteGroup),
+	"DeleteDBClusterParameterGroup":          forKind(KindClusterParameterGroup, (*RDS).deleteGroup),
 	"DescribeDBParameterGroups":              forKind(KindParameterGroup, (*RDS).describeParameterGroups),
 	"DescribeDBClusterParameterGroups":       forKind(KindClusterParameterGroup, (*RDS).describeParameterGroups),
 	"ModifyDBParameterGroup":                 forKind(KindParameterGroup, (*RDS).modifyParameterGroup),

@@ -146,3 +146,18 @@ func (r *RDS) deleteSnapshot(req *request, kind Kind) (any, error) {
 	}
 	return struct{ DBSnapshot snapshotXML }{s.xml()}, nil
 }
+
+// deleteGroup refuses a default parameter group, and one that a database has.
+func (r *RDS) deleteGroup(req *request, kind Kind) (any, error) {
+	g, err := r.lookUpGroup(req, kind)
+	switch {
+	case err != nil:
+		return nil, err
+	case !g.custom():
+		return nil, refuse("InvalidDBParameterGroupState", "The default group %s cannot be deleted.", g.name)
+	case slices.ContainsFunc(r.databases, func(db *database) bool { return db.group == g }):
+		return nil, refuse("InvalidDBParameterGroupState", "One or more databases are still members of the parameter group %s, so it cannot be deleted.", g.name)
+	}
+	r.groups = without(r.groups, g)
+	return noResult{}, nil
+}

@@ -5,6 +5,6 @@
 schemas: ## Write schemas/ from the Go types
 	@$(NO_ACCOUNT) go test ./test/conformance -count 1 -run '^TestSchemasAreThoseOfTheTypes$$' -update
 
-first-flight: ## Upgrade a throwaway Aurora cluster in your AWS account; states the cost and asks first
+first-flight: ## Upgrade, rehearse or revert a throwaway Aurora cluster in your AWS account; states the cost and asks first
 	go build -o bin/first-flight ./tools/first-flight
 	bin/first-flight $(FLIGHT_FLAGS)

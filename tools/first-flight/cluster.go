@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
@@ -13,23 +10,39 @@ import (
 
 	"github.com/stepup-rds/stepup/internal/api"
 	client "github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/sfn"
 	"github.com/stepup-rds/stepup/internal/database"
+	"github.com/stepup-rds/stepup/internal/inspect"
+	"github.com/stepup-rds/stepup/internal/plan"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
-// flightTag holds the flight's name. Only a cluster that bears it is ever deleted.
-const flightTag = "stepup:first-flight"
+const (
+	namePrefix = "stepup-first-flight-"
+	// flightTag holds the flight's name, on all that it creates itself.
+	flightTag = "stepup:first-flight"
+)
 
 func (f *flight) instanceName() *string { return new(f.name + "-1") }
 
-func (f *flight) create(ctx context.Context, r route) error {
+func (f *flight) create(ctx context.Context, r route, login inspect.Login) error {
 	f.say("Creating %s. If this process is killed, delete it with: %s", f.name, f.deleteCommand())
 	tags := []types.Tag{{Key: new(api.ManagedTag), Value: new("true")}, {Key: new(flightTag), Value: &f.name}}
 	cluster := &rds.CreateDBClusterInput{
 		DBClusterIdentifier: &f.name, Engine: new(engine), EngineVersion: &r.From, StorageEncrypted: new(true), Tags: tags,
-		MasterUsername: new("nobody"), MasterUserPassword: new(rand.Text()), // nothing ever logs in
+		MasterUsername: &login.Username, MasterUserPassword: &login.Password,
 	}
 	if f.subnetGroup != "" {
 		cluster.DBSubnetGroupName = &f.subnetGroup
+	}
+	if f.securityGroup != "" {
+		cluster.VpcSecurityGroupIds = []string{f.securityGroup}
+	}
+	if f.kind.request.Strategy == api.BlueGreen {
+		if err := f.createLogicalGroup(ctx, r.Family); err != nil {
+			return err
+		}
+		cluster.DBClusterParameterGroupName = &f.name
 	}
 	// An interrupt must not cut these calls short, or what they create could appear after the cleanup.
 	whole := context.WithoutCancel(ctx)
@@ -43,77 +56,43 @@ func (f *flight) create(ctx context.Context, r route) error {
 	if err != nil {
 		return err
 	}
-	return until(ctx, func() (bool, error) {
+	err = until(ctx, func() (bool, error) {
 		seen, err := f.look(ctx)
 		if err != nil && client.Classify(err) == client.NotFound {
 			return false, nil // RDS is eventually consistent
 		}
 		return seen.Cluster.Status == database.Available && seen.Instance.Status == database.Available, err
 	})
-}
-
-func (f *flight) deleteCommand() string {
-	return "AWS_REGION=" + f.rds.Options().Region + " make first-flight FLIGHT_FLAGS=-delete=" + f.name
-}
-
-// removeLeftover does not take a cluster that is elsewhere, or mistyped, for one that is gone.
-func (f *flight) removeLeftover(ctx context.Context) error {
-	if _, err := f.cluster(ctx); errors.As(err, new(*types.DBClusterNotFoundFault)) {
-		return fmt.Errorf("this account has no cluster %s in %s, so nothing was deleted: check the name, AWS_REGION and your profile", f.name, f.rds.Options().Region)
+	if err != nil || f.kind != wayBack {
+		return err
 	}
-	return f.remove(ctx)
-}
-
-func (f *flight) remove(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	f.say("Deleting %s. This takes some minutes.", f.name)
-	err := until(ctx, func() (bool, error) {
-		gone, err := f.removeNext(ctx)
-		if err != nil && slices.Contains([]client.Class{client.Busy, client.NotFound}, client.Classify(err)) {
-			return false, nil // it is still at work, or has just gone
-		}
-		return gone, err
-	})
+	created, err := f.cluster(ctx)
 	if err != nil {
-		return fmt.Errorf("%s was not deleted, and may still cost money: %w\nTo try again: %s", f.name, err, f.deleteCommand())
+		return err
 	}
-	f.say("Nothing of %s is left.", f.name)
+	if err := f.addTable(ctx, fmt.Sprintf("%s:%d", aws.ToString(created.Endpoint), aws.ToInt32(created.Port)), login); err != nil {
+		return fmt.Errorf("no table could be created; run this flight from a machine that the cluster's security group admits: %w", err)
+	}
 	return nil
 }
 
-// removeNext deletes the instance, else a snapshot, else the cluster: last, since its tag vouches for the rest.
-func (f *flight) removeNext(ctx context.Context) (gone bool, err error) {
-	cluster, err := f.cluster(ctx)
-	switch {
-	case errors.As(err, new(*types.DBClusterNotFoundFault)):
-		return true, nil
-	case err != nil:
-		return false, err
-	case !slices.ContainsFunc(cluster.TagList, func(t types.Tag) bool { return aws.ToString(t.Key) == flightTag && aws.ToString(t.Value) == f.name }):
-		return false, errors.New("it lacks the tag " + flightTag + ", so no flight created it")
-	case len(cluster.DBClusterMembers) > 0:
-		if !slices.ContainsFunc(cluster.DBClusterMembers, func(m types.DBClusterMember) bool { return aws.ToString(m.DBInstanceIdentifier) == *f.instanceName() }) {
-			return false, errors.New("someone has added an instance to it: delete that first")
-		}
-		_, err = f.rds.DeleteDBInstance(ctx, &rds.DeleteDBInstanceInput{DBInstanceIdentifier: f.instanceName()})
-		return false, err
-	}
+// createGroup makes an empty group of the flight's name.
+func (f *flight) createGroup(ctx context.Context, of database.GroupKind, family string) (database.Group, error) {
+	group := database.Group{Kind: of, Region: f.region(), Name: f.name}
+	_, err := f.product.CreateGroup(context.WithoutCancel(ctx), group, engine, family, "For stepup's first flight", map[string]string{flightTag: f.name})
+	return group, err
+}
 
-	// Both stepup's snapshot and the one that RDS takes before a major would outlive the cluster.
-	manual := &rds.DescribeDBClusterSnapshotsInput{DBClusterIdentifier: &f.name, SnapshotType: new("manual")}
-	for pages := rds.NewDescribeDBClusterSnapshotsPaginator(f.rds, manual); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return false, err
-		}
-		if len(page.DBClusterSnapshots) > 0 {
-			_, err = f.rds.DeleteDBClusterSnapshot(ctx, &rds.DeleteDBClusterSnapshotInput{DBClusterSnapshotIdentifier: page.DBClusterSnapshots[0].DBClusterSnapshotIdentifier})
-			return false, err
-		}
+// createLogicalGroup makes the cluster group that a blue/green deployment needs.
+func (f *flight) createLogicalGroup(ctx context.Context, family string) error {
+	group, err := f.createGroup(ctx, database.ClusterParameters, family)
+	if err != nil {
+		return err
 	}
-	_, err = f.rds.DeleteDBCluster(ctx, &rds.DeleteDBClusterInput{DBClusterIdentifier: &f.name, SkipFinalSnapshot: new(true), DeleteAutomatedBackups: new(true)})
-	return false, err
+	if err := f.product.FillGroup(ctx, group, plan.Settings{{Name: "rds.logical_replication", Value: "1"}}, false); err != nil {
+		return err
+	}
+	return sfn.Pause(ctx, workflow.NewGroupWait)
 }
 
 func (f *flight) cluster(ctx context.Context) (types.DBCluster, error) {

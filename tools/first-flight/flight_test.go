@@ -17,6 +17,7 @@ import (
 	"github.com/stepup-rds/stepup/internal/aws/store"
 	"github.com/stepup-rds/stepup/internal/local"
 	"github.com/stepup-rds/stepup/internal/simulator"
+	"github.com/stepup-rds/stepup/internal/workflow"
 )
 
 // A localStack runs the shipped definition in this process, demanding the tag as a deployed one does.
@@ -28,6 +29,7 @@ type localStack struct {
 }
 
 func (s *localStack) Start(ctx context.Context, name string, input []byte) error {
+	s.ended = make(chan struct{})
 	go func() {
 		defer close(s.ended)
 		s.ending, s.err = s.Run(context.WithoutCancel(ctx), name, input)
@@ -54,17 +56,22 @@ func (s *localStack) Cancel(ctx context.Context, name, by string) error {
 
 type rehearsal struct {
 	flight
-	account *simulator.RDS
-	record  record
+	account  *simulator.RDS
+	record   record
+	workflow *workflow.Workflow
 }
 
 // rehearse sets a flight up in an account that has a database of its owner's, and whatever else is given.
 // It must be called in a synctest bubble, where hours pass at once.
 func rehearse(t *testing.T, more string) *rehearsal {
+	timing := "\ntiming: {major: 4m, startLag: 1m}"
+	if strings.Contains(more, "timing:") {
+		timing = ""
+	}
 	scenario, err := simulator.Parse([]byte(`formatVersion: 1
 clusters: [{id: orders, engine: aurora-postgresql, version: "15.10", snapshots: [{id: orders-kept}]}]
-timing: {major: 4m, startLag: 1m}
-` + more))
+clusterParameterGroups: [{name: stepup-of-orders, family: aurora-postgresql15, tags: {"stepup:database": "arn:aws:rds:us-east-1:123456789012:cluster:orders"}}]
+` + more + timing))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,10 +80,10 @@ timing: {major: 4m, startLag: 1m}
 		t.Fatal(err)
 	}
 	config := local.SimulatedConfig(scenario, r.account)
-	runner, workflow := local.NewRunner(client.New(config), new(store.Memory), local.RealClock{})
-	workflow.Policy.RequireTag = true
+	runner, w := local.NewRunner(client.New(config), new(store.Memory), local.RealClock{})
+	r.workflow, w.Policy.RequireTag = w, true
 	r.flight = flight{
-		rds: rds.NewFromConfig(config), stack: &localStack{Runner: runner, ended: make(chan struct{})},
+		rds: rds.NewFromConfig(config), product: client.New(config), stack: &localStack{Runner: runner}, kind: inPlace,
 		name: "stepup-first-flight-test", caller: "dana", in: strings.NewReader("yes\n"), out: t.Output(),
 		keep: func(saved []byte) error { return json.Unmarshal(saved, &r.record) },
 	}
@@ -93,9 +100,22 @@ func (r *rehearsal) wantOnlyTheOwnersLeft(t *testing.T) {
 	for _, snapshot := range r.account.Snapshots() {
 		left = append(left, snapshot.ID)
 	}
-	if want := []string{"orders", "orders-1", "orders-kept"}; !slices.Equal(left, want) {
+	for _, group := range r.account.Groups() {
+		left = append(left, group.Name)
+	}
+	for _, deployment := range r.account.Deployments() {
+		left = append(left, deployment.Name)
+	}
+	if want := []string{"orders", "orders-1", "orders-kept", "stepup-of-orders"}; !slices.Equal(left, want) {
 		t.Errorf("the account holds %q, want %q", left, want)
 	}
+}
+
+func (r *rehearsal) after(ctx context.Context, action string, do func()) {
+	for ctx.Err() == nil && !slices.ContainsFunc(r.account.Calls(), func(c simulator.Call) bool { return c.Action == action }) {
+		time.Sleep(lookEvery)
+	}
+	do()
 }
 
 func TestAFlightRecordsWhatRDSDid(t *testing.T) {
@@ -111,7 +131,7 @@ func TestAFlightRecordsWhatRDSDid(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			r := rehearse(t, "behaviour: "+behaviour)
-			if err := r.fly(t.Context()); err != nil || len(r.record.Facts) != len(questions) {
+			if err := r.fly(t.Context()); err != nil || len(r.record.Facts) != len(inPlaceQuestions) {
 				t.Fatalf("got %d facts and %v", len(r.record.Facts), err)
 			}
 			for _, fact := range r.record.Facts {
@@ -147,12 +167,7 @@ func TestAnInterruptLeavesNothing(t *testing.T) {
 				r := rehearse(t, "")
 				ctx, interrupt := context.WithCancel(t.Context())
 				defer interrupt()
-				go func() {
-					for ctx.Err() == nil && !slices.ContainsFunc(r.account.Calls(), func(c simulator.Call) bool { return c.Action == action }) {
-						time.Sleep(lookEvery)
-					}
-					interrupt()
-				}()
+				go r.after(ctx, action, interrupt)
 				if err := r.fly(ctx); ctx.Err() == nil || (err == nil) != (action == "DeleteDBInstance") {
 					t.Errorf("got %v, interrupted: %v", err, ctx.Err())
 				}

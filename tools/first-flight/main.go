@@ -1,6 +1,6 @@
 // Command first-flight is for the first person with an AWS account. It creates the smallest Aurora
-// cluster, upgrades it with the deployed stack, records what RDS did where its documentation is
-// silent, and deletes the cluster. It states the cost and asks first.
+// cluster, has the deployed stack upgrade it in one of four ways, records what RDS did where its
+// documentation is silent, and deletes all that it caused. It states the cost and asks first.
 package main
 
 import (
@@ -17,6 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 
+	product "github.com/stepup-rds/stepup/internal/aws/rds"
+	"github.com/stepup-rds/stepup/internal/aws/secrets"
 	"github.com/stepup-rds/stepup/internal/aws/sfn"
 )
 
@@ -28,11 +30,18 @@ func main() {
 }
 
 func run() error {
+	kindName := flag.String("flight", inPlace.name, "which flight: "+kindNames())
+	secret := flag.String("secret-arn", "", "for way-back, a secret with a new username and password that features.sql.secretArns lists")
+	securityGroup := flag.String("security-group", "", "the cluster's security group; for way-back it must admit this machine, the sql function and itself")
 	subnetGroup := flag.String("subnet-group", "", "the DB subnet group, for an account without a default VPC")
-	leftover := flag.String("delete", "", "only delete the `cluster` that an earlier flight left behind")
+	leftover := flag.String("delete", "", "only delete what the earlier flight of this `name` left behind")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q: see -help", flag.Arg(0))
+	}
+	chosen, err := chooseKind(*kindName, *secret)
+	if err != nil {
+		return err
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -46,7 +55,11 @@ func run() error {
 	if access.Region == "" {
 		return errors.New("no region is set: set AWS_REGION to the stack's")
 	}
-	f := flight{rds: rds.NewFromConfig(access), name: *leftover, subnetGroup: *subnetGroup, in: os.Stdin, out: os.Stderr}
+	f := flight{
+		rds: rds.NewFromConfig(access), product: product.New(access), kind: chosen, name: *leftover,
+		subnetGroup: *subnetGroup, securityGroup: *securityGroup, secret: *secret, logins: secrets.Logins(access), addTable: addTable,
+		in: os.Stdin, out: os.Stderr,
+	}
 	if f.name != "" {
 		return f.removeLeftover(ctx)
 	}
@@ -61,7 +74,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	f.stack, f.name = deployedStack{client}, "stepup-first-flight-"+strings.ToLower(rand.Text()[:10])
+	f.stack, f.name = deployedStack{client}, namePrefix+strings.ToLower(rand.Text()[:10])
 	f.keep = func(record []byte) error {
 		f.say("The record is in %s.json.", f.name)
 		return os.WriteFile(f.name+".json", record, 0o600)

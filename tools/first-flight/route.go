@@ -22,6 +22,8 @@ type route struct {
 	From  string `json:"from"`
 	To    string `json:"to"`
 	Class string `json:"class"`
+	// Family is the parameter group family of From.
+	Family string `json:"family"`
 }
 
 // chooseRoute starts from the newest version that has one: an old version costs more, for its extended support.
@@ -40,7 +42,7 @@ func (f *flight) chooseRoute(ctx context.Context) (route, error) {
 		}
 		for _, v := range versions {
 			for _, target := range v.ValidUpgradeTarget {
-				r := route{aws.ToString(v.EngineVersion), aws.ToString(target.EngineVersion), class}
+				r := route{aws.ToString(v.EngineVersion), aws.ToString(target.EngineVersion), class, aws.ToString(v.DBParameterGroupFamily)}
 				if aws.ToBool(target.IsMajorVersionUpgrade) && offered[r.From] && offered[r.To] {
 					return r, nil
 				}

@@ -24,15 +24,18 @@ type node struct {
 }
 
 // watch notes each change in the cluster until the execution has closed.
-func (f *flight) watch(ctx context.Context, r *record) error {
+func (f *flight) watch(ctx context.Context, execution string, r *record) error {
 	var last sighting
 	started := time.Now()
 	return until(ctx, func() (bool, error) {
-		running, err := f.stack.Running(ctx, f.name)
+		running, err := f.stack.Running(ctx, execution)
 		if errors.As(err, new(*types.ExecutionDoesNotExist)) && time.Since(started) < time.Minute {
 			return false, nil // Step Functions is eventually consistent
 		} else if err != nil {
 			return false, err
+		}
+		if f.kind != inPlace {
+			return !running, f.noteView(ctx, r)
 		}
 		seen, err := f.look(ctx)
 		if err == nil && (seen.Cluster != last.Cluster || seen.Instance != last.Instance) {
