@@ -89,7 +89,7 @@ func (f features) functions() []function {
 			all[i].grants = slices.Concat(all[i].grants, onCopies[all[i].name])
 		}
 		all = append(all,
-			function{name: "rehearse", grants: slices.Concat(checkpoint, isolateCopies, makeCopies, removeCopies, f.useKeys(), []grant{heedCancel, readDatabase})})
+			function{name: "rehearse", sendsSQL: true, grants: slices.Concat(checkpoint, isolateCopies, makeCopies, removeCopies, f.useKeys(), []grant{heedCancel, readDatabase})})
 	}
 	if sweep := f.sweepFunction(); sweep.grants != nil {
 		all = append(all, sweep)

@@ -8,4 +8,4 @@ import (
 	"github.com/stepup-rds/stepup/internal/handlers"
 )
 
-func main() { lambda.Start(handlers.Rehearse(deployed.Workflow())) }
+func main() { lambda.Start(handlers.Rehearse(deployed.WithSQL())) }

@@ -246,3 +246,15 @@ const (
 	// SetAsideKept (warning): The upgraded database is kept under another name.
 	SetAsideKept Code = "set-aside-kept"
 )
+
+// Queries
+const (
+	// QueryBreaks (blocker, warning): A statement works on the old version and fails on the new; a warning with `acceptBroken`.
+	QueryBreaks Code = "query-breaks"
+	// QuerySlower (warning, blocker): A statement was measured to be much slower; a blocker above `maxSlowdown`.
+	QuerySlower Code = "query-slower"
+	// QueryPlanChanged (info): A statement has another plan, and was not found to be slower.
+	QueryPlanChanged Code = "query-plan-changed"
+	// QueriesNotChecked (info, warning, blocker): How many statements were checked, and why the rest were not; a blocker if none was.
+	QueriesNotChecked Code = "queries-not-checked"
+)

@@ -69,6 +69,8 @@ func (t RehearsalOptions) KeepCopy() time.Duration { return orDefault(t.KeepCopy
 type Rehearsal struct {
 	Copy   database.Ref `json:"copy"`
 	Passed bool         `json:"passed"`
+	// Endpoint is the host and port of the copy, on which an application can be tried while it is kept.
+	Endpoint string `json:"endpoint,omitempty"`
 	// Hops are as measured on the copy, and so estimates for the real database.
 	Hops      []Timing  `json:"hops,omitempty"`
 	StartedAt time.Time `json:"startedAt"`

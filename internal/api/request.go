@@ -40,7 +40,8 @@ type Request struct {
 	Gates
 	RehearsalOptions
 	WayBackOptions
-	SQL *SQL `json:"sql,omitempty"`
+	SQL     *SQL     `json:"sql,omitempty"`
+	Queries *Queries `json:"queries,omitempty"`
 	// Deadline is how long to watch an upgrade, not counting waits at the gates.
 	Deadline *datafile.Duration `json:"deadline,omitempty"`
 	// ScheduledTime is set by a schedule, so that a late or repeated delivery can be told.
@@ -121,7 +122,7 @@ func (r Request) Checked() (Request, error) {
 	var gates, trial error
 	r.Gates, gates = r.Gates.checked()
 	r.RehearsalOptions, trial = r.RehearsalOptions.checked(r.Strategy)
-	problems := []error{r.checkDatabase(), r.checkWayBack(), gates, trial, checkWait("startWithin", r.StartWithin, 0), checkWait("deadline", r.Deadline, time.Minute)}
+	problems := []error{r.checkDatabase(), r.checkWayBack(), r.checkQueries(), gates, trial, checkWait("startWithin", r.StartWithin, 0), checkWait("deadline", r.Deadline, time.Minute)}
 	require := func(ok bool, format string, args ...any) {
 		if !ok {
 			problems = append(problems, fmt.Errorf(format, args...))

@@ -78,7 +78,7 @@ func (f *dsnFlag) server() (inspect.Server, error) {
 // noStrayWords is cobra.NoArgs without the quotation, as a stray word may be part of a DSN.
 func noStrayWords(_ *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return errors.New("this command takes only flags; give the DSN with --dsn, in quotes if it has spaces")
+		return errors.New("this command takes only flags; give a DSN with its flag, such as --dsn, in quotes if it has spaces")
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ command line or request; 3 refused; 4 unfinished; 5 stepup's own trouble.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.demo(), a.plan(), a.run(), a.revert(), a.keep(), a.inventory(), a.fleet(), a.watch(), a.approve(), a.cancel(), a.history(), a.sweep(), a.diagnose(), a.check(), a.finish(), a.simulate(), a.version())
+	root.AddCommand(a.demo(), a.plan(), a.run(), a.revert(), a.keep(), a.inventory(), a.fleet(), a.watch(), a.approve(), a.cancel(), a.history(), a.sweep(), a.diagnose(), a.check(), a.compare(), a.finish(), a.simulate(), a.version())
 	return root
 }
 

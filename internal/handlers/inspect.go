@@ -52,6 +52,11 @@ func inspect(ctx context.Context, w *workflow.Workflow, s *run.State) {
 		j.Findings.Add(findings.About(primary.ID)...)
 	}
 	strategy.Of(s).Inspect(ctx, w, s)
+	for i, f := range j.Findings {
+		if f.Code == "logical-replication-slots" && s.Request.Rehearse == api.Only { // they stop the real upgrade, and not that of a copy
+			j.Findings[i].Severity = api.Warning
+		}
+	}
 }
 
 func analyze(ctx context.Context, w *workflow.Workflow, s *run.State) run.Phase {

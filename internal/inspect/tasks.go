@@ -31,12 +31,12 @@ func (i Inspector) Run(ctx context.Context, t sqltask.Task) (answer sqltask.Answ
 		answer.Again = answer.Cursor != nil
 		return answer, err
 	default:
-		return i.wayBack(ctx, t)
+		return i.onBoth(ctx, t)
 	}
 }
 
-// wayBack reaches both sides at their own endpoints, with the one login that they share.
-func (i Inspector) wayBack(ctx context.Context, t sqltask.Task) (answer sqltask.Answer, err error) {
+// onBoth reaches both sides at their own endpoints, with the one login that they share.
+func (i Inspector) onBoth(ctx context.Context, t sqltask.Task) (answer sqltask.Answer, err error) {
 	login, err := i.Logins(ctx, t.SQL.SecretARN)
 	if err != nil {
 		return answer, err
@@ -49,9 +49,12 @@ func (i Inspector) wayBack(ctx context.Context, t sqltask.Task) (answer sqltask.
 			}
 		}
 	}
-	if version.IsPostgres(t.Engine) {
+	switch {
+	case t.Action == sqltask.MeasureQueries, t.Action == sqltask.CompareQueries:
+		answer, err = compareQueries(ctx, t, blue, green)
+	case version.IsPostgres(t.Engine):
 		answer, err = postgres.WayBack(ctx, blue.postgres, green.postgres, t)
-	} else {
+	default:
 		answer, err = mysql.WayBack(ctx, blue.mysql, green.mysql, t)
 	}
 	if err != nil { // a server may quote a statement that holds the password

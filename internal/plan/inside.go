@@ -19,6 +19,9 @@ func SpeaksSQL(db database.Database) bool {
 }
 
 func (d *Draft) checkInside() {
+	if d.Request.Queries != nil && !SpeaksSQL(d.Database) {
+		d.Findings.Add(api.Block(api.QueriesNotChecked, d.Database.ID, "stepup compares the queries of PostgreSQL and MySQL only, and this is "+d.Database.Engine+".", "Leave queries out."))
+	}
 	if d.Request.SQL == nil && Inspectable(d.Database, d.Plan) {
 		d.Findings.Add(api.Note(api.InsideUnchecked, d.Database.ID,
 			"No SQL checks were run on the database. Most major upgrades that fail do so on something that the RDS API cannot show.",

@@ -3,7 +3,9 @@ package rehearsal
 import (
 	"context"
 	"fmt"
+	"net"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
@@ -31,6 +33,11 @@ func Rehearse(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phas
 			return next, nil
 		}
 		record(s, j.Findings, w.Now())
+	}
+	if s.Rehearsal.Passed && s.QueriesAreDue() && !j.Findings.Blocked() && s.Crash == nil {
+		if next := w.RetryOrBlock(ctx, s, run.ComparingQueries, compareQueries); !j.Findings.Blocked() && next != run.Ending {
+			return next, nil
+		}
 	}
 	if !disposeOfCopy(ctx, w, s) {
 		return run.RemovingCopy, nil
@@ -66,7 +73,10 @@ func makeCopy(ctx context.Context, w *workflow.Workflow, s *run.State) (run.Phas
 	s.NoteCreated(createdCopy(ref, primary.Engine))
 	switch m := theCopy.Primary(); needOf(m, j.Plan.To) {
 	case needsNothing:
-		s.Rehearsal.Copy = theCopy.Ref
+		s.Rehearsal.Copy, s.Rehearsal.Endpoint = theCopy.Ref, net.JoinHostPort(m.Host, strconv.Itoa(m.Port))
+		if !measureQueries(ctx, w, s, m) {
+			return run.MakingCopy, nil
+		}
 		return s.BeginTrial(theCopy, planCopy(j, theCopy), w.Now()), nil
 	case needsWriter:
 		host, _ := primary.LogHost()
@@ -130,6 +140,7 @@ func disposeOfCopy(ctx context.Context, w *workflow.Workflow, s *run.State) bool
 	err := removeCopy(ctx, w, copyRecord(s))
 	if err == nil {
 		s.ForgetCreated(r.Copy.ID)
+		r.Endpoint = ""
 		return true
 	}
 	s.Production.Waiting = "removing the copy: " + rds.Explain(err)
@@ -150,7 +161,7 @@ func keepCopy(ctx context.Context, w *workflow.Workflow, s *run.State, until tim
 	case err == nil:
 		r.KeptUntil = until
 		r.Findings.Add(api.Note(api.CopyKept, r.Copy.ID,
-			fmt.Sprintf("The copy %s is kept, and billed, until %s. The first sweep after that removes it.", r.Copy.ID, until.Format(time.RFC3339)),
+			fmt.Sprintf("The copy %s is kept at %s, and billed, until %s. The first sweep after that removes it.", r.Copy.ID, r.Endpoint, until.Format(time.RFC3339)),
 			"After a local run, sweep with: stepup sweep"))
 	case workflow.MayClear(err) && w.Now().Sub(r.EndedAt) < run.RemovalPatience:
 		s.Production.Waiting = "recording how long to keep the copy: " + rds.Explain(err)

@@ -51,3 +51,16 @@ func (a *Analysis) Take(step *api.Step, cursor json.RawMessage, err error, began
 		step.End(api.StepFailed, now)
 	}
 }
+
+// Queries is how far the comparison of the application's statements has come. It holds none of their values.
+type Queries struct {
+	Cursor json.RawMessage `json:"cursor,omitempty"`
+	// Analysis is the cursor of the ANALYZE that comes first, and AnalyzedOn the version on which it last ended.
+	Analysis   json.RawMessage `json:"analysis,omitempty"`
+	AnalyzedOn string          `json:"analyzedOn,omitempty"`
+	Faults     int             `json:"faults,omitempty"`
+	Compared   bool            `json:"compared,omitempty"`
+}
+
+// QueriesAreDue reports whether the request asks for a comparison that has not been made.
+func (s *State) QueriesAreDue() bool { return s.Request.Queries != nil && !s.Queries.Compared }

@@ -17,6 +17,7 @@ const (
 	RestoringSettings   Phase = "restoring-settings"
 	Analyzing           Phase = "analyzing"
 	MakingCopy          Phase = "making-copy"
+	ComparingQueries    Phase = "comparing-queries"
 	RemovingCopy        Phase = "removing-copy"
 	BuildingGreen       Phase = "building-green"
 	SwitchingOver       Phase = "switching-over"
@@ -57,7 +58,7 @@ const (
 var stages = map[Stage][]Phase{
 	ToValidate: {Planning}, ToInspect: {Inspecting}, ToPrepare: {Preparing, AwaitingWindow}, ToApproval: {AwaitingApproval},
 	ToSecondary: {StartingSecondaries}, ToPrimary: {StartingPrimary}, ToPoll: {Upgrading}, ToLogs: {ReadingLogs},
-	ToSettings: {RestoringSettings}, ToAnalyze: {Analyzing}, ToRehearse: {MakingCopy, RemovingCopy},
+	ToSettings: {RestoringSettings}, ToAnalyze: {Analyzing}, ToRehearse: {MakingCopy, ComparingQueries, RemovingCopy},
 	ToBlueGreen: {BuildingGreen, SwitchingOver, RemovingGreen}, ToWayBack: {OpeningWayBack, PreparingRevert, Reverting},
 	ToReport: {Ending},
 }

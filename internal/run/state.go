@@ -39,6 +39,7 @@ type State struct {
 	Analysis  Analysis       `json:"analysis,omitzero"`
 	// WayBack is the record of this upgrade, or of the one that is being reverted.
 	WayBack    *WayBack      `json:"wayBack,omitempty"`
+	Queries    Queries       `json:"queries,omitzero"`
 	Comparison Comparison    `json:"comparison,omitzero"`
 	Snapshot   Snapshot      `json:"snapshot,omitzero"`
 	Created    []api.Created `json:"created,omitempty"`

@@ -21,8 +21,16 @@ type Action string
 const (
 	// CheckBlue finds what would break, or not reach green, if green followed blue.
 	CheckBlue Action = "check-blue"
-	// AnalyzeGreen takes a slice of ANALYZE.
+	// AnalyzeGreen takes a slice of ANALYZE, on green or on a copy.
 	AnalyzeGreen Action = "analyze-green"
+)
+
+// The actions about queries. Blue is production, and Green a copy or green.
+const (
+	// MeasureQueries takes a slice of running production's statements on a copy that has yet to be upgraded.
+	MeasureQueries Action = "measure-queries"
+	// CompareQueries takes a slice of running them on the new version, and ends with the findings.
+	CompareQueries Action = "compare-queries"
 )
 
 // The actions of the way back. Old blue is Blue, and production is Green until a revert.
@@ -93,7 +101,8 @@ type Task struct {
 	// OwnRetention is that of the answer to Publish.
 	OwnRetention int `json:"ownRetention,omitempty"`
 	// CapMB is the most WAL or binary log that green may keep for blue.
-	CapMB int `json:"capMB,omitempty"`
+	CapMB   int         `json:"capMB,omitempty"`
+	Queries api.Queries `json:"queries,omitzero"`
 	// Cursor is that of the last answer, for work that is done in slices.
 	Cursor json.RawMessage `json:"cursor,omitempty"`
 	// Within is how long the caller can wait, where its context does not reach the runner.

@@ -25,8 +25,11 @@ const (
 	readWrite = "SET default_transaction_read_only = off; SET statement_timeout = 0; SET lock_timeout = '10s'"
 )
 
+// ownMark ends stepup's own queries, so that the comparison of queries does not take them for the application's.
+const ownMark = "\n/* stepup */"
+
 //go:embed sql
-var queries embed.FS
+var sqlFiles embed.FS
 
 // A session is a connection to one database.
 type session struct {
@@ -55,7 +58,7 @@ func connect(ctx context.Context, server *pgx.ConnConfig, database, mode string)
 	_, err = s.Exec(ctx, "SET search_path = pg_catalog; SET quote_all_identifiers = off; SET client_min_messages = warning; "+mode)
 	var number int
 	if err == nil {
-		err = s.QueryRow(ctx, "SELECT current_setting('server_version_num')::int").Scan(&number)
+		err = s.QueryRow(ctx, "SELECT current_setting('server_version_num')::int"+ownMark).Scan(&number)
 	}
 	if s.major = catalog.Major(number / 100); err == nil && s.major >= 1100 {
 		_, err = s.Exec(ctx, "SET jit = off") // compiling a query on a large catalog takes longer than running it
@@ -75,11 +78,11 @@ func (s *session) close() {
 
 // query runs sql/NAME.sql, and returns its columns in the order of T's fields.
 func query[T any](ctx context.Context, s *session, name string, args ...any) ([]T, error) {
-	text, err := queries.ReadFile("sql/" + name + ".sql")
+	text, err := sqlFiles.ReadFile("sql/" + name + ".sql")
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := s.Query(ctx, string(text), args...) // CollectRows returns its error
+	rows, _ := s.Query(ctx, string(text)+ownMark, args...) // CollectRows returns its error
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
 }
 

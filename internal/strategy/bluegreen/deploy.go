@@ -159,7 +159,7 @@ func (w deployer) create(ctx context.Context) error {
 // RDS checks the lag again itself.
 func (w deployer) whenCaughtUp(ctx context.Context, d database.Deployment, green database.Database) (run.Phase, error) {
 	s, j := w.state, w.blue
-	if !w.analyzeGreen(ctx, green) {
+	if !w.analyzeGreen(ctx, green) || !w.compareQueries(ctx, green) {
 		return run.BuildingGreen, nil
 	}
 	g := lagGauge(j.Database, j.Plan, green)

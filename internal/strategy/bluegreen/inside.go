@@ -104,3 +104,15 @@ func (w deployer) analyzeGreen(ctx context.Context, green database.Database) boo
 	s.Green.Analyzed = true
 	return true
 }
+
+// compareQueries plans the statements on both sides and runs them on green. It reports whether the switchover may follow.
+func (w deployer) compareQueries(ctx context.Context, green database.Database) bool {
+	if !w.state.QueriesAreDue() {
+		return true
+	}
+	findings, over := w.OnQueries(ctx, w.state, sqltask.CompareQueries, green.Primary())
+	if w.blue.Findings.Add(findings...); over {
+		w.state.Queries = run.Queries{Compared: true}
+	}
+	return over && !findings.Blocked()
+}
