@@ -88,7 +88,8 @@ func compareQueries(ctx context.Context, t sqltask.Task, blue, green Server) (an
 		} else if err != nil {
 			answer.Findings.Add(api.Warn(api.QueriesNotChecked, "", fmt.Sprintf("Only the request's own statements were checked: %s.", reason(err)), "Clear that cause."))
 		}
-		limit, done := len(statements)+min(len(recorded), mostStatements), false
+		var done bool
+		limit := len(statements) + min(len(recorded), mostStatements)
 		if statements = append(statements, recorded...); t.Action == sqltask.MeasureQueries {
 			done, err = c.Measure(ctx, statements[:limit], production, trial)
 		} else if done, err = c.Compare(ctx, statements[:limit], queries.Sides{Before: production, After: trial, RunAfter: true}); done {

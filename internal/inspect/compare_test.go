@@ -47,6 +47,7 @@ type side struct {
 }
 
 func startSide(tb testing.TB, major string) side {
+	tb.Helper()
 	if strings.Contains(major, ".") {
 		instance := newInstance(tb, version(tb, servertest.MySQL(), major))
 		startWithMaster(tb, instance, "--performance-schema=ON")
@@ -94,32 +95,36 @@ func TestWorkloads(t *testing.T) {
 				}
 				t.Logf("%s: %s", w.name, findings[0].Summary)
 			}
-
-			if hop[0] == "13" {
-				upgraded.run("statistics", "CREATE EXTENSION pg_stat_statements;")
-				old.run("statistics", "CREATE EXTENSION pg_stat_statements; SELECT pg_stat_statements_reset();")
-			} else {
-				old.run("statistics", "TRUNCATE performance_schema.events_statements_summary_by_digest;")
-			}
-			var want []string
-			for _, w := range all {
-				if old.run(w.name, w.statements); w.SeenBy == "plan" {
-					want = append(want, w.name)
-				}
-			}
-			findings, err := inspect.Compare(t.Context(), parse(t, old.dsn(all[0].name)), parse(t, upgraded.dsn(all[0].name)), nil, false)
-			must(t, err)
-			var broken []string
-			for _, w := range all {
-				if slices.ContainsFunc(findings.Blockers(), func(f api.Finding) bool { return strings.Contains(f.Summary, " in "+w.name+",") }) {
-					broken = append(broken, w.name)
-				}
-			}
-			coverage := findings[len(findings)-1]
-			if t.Log(coverage.Summary); !slices.Equal(broken, want) || coverage.Evidence != nil {
-				t.Errorf("by the statistics, %q break, want %q; not checked: %q", broken, want, coverage.Evidence)
-			}
+			compareByStatistics(t, old, upgraded, all)
 		})
+	}
+}
+
+// compareByStatistics runs the workloads on the old server, and finds from its statistics those breaks that a plan shows.
+func compareByStatistics(t *testing.T, old, upgraded side, all []workload) {
+	if all[0].Engine == "postgres" {
+		upgraded.run("statistics", "CREATE EXTENSION pg_stat_statements;")
+		old.run("statistics", "CREATE EXTENSION pg_stat_statements; SELECT pg_stat_statements_reset();")
+	} else {
+		old.run("statistics", "TRUNCATE performance_schema.events_statements_summary_by_digest;")
+	}
+	var want []string
+	for _, w := range all {
+		if old.run(w.name, w.statements); w.SeenBy == "plan" {
+			want = append(want, w.name)
+		}
+	}
+	findings, err := inspect.Compare(t.Context(), parse(t, old.dsn(all[0].name)), parse(t, upgraded.dsn(all[0].name)), nil, false)
+	must(t, err)
+	var broken []string
+	for _, w := range all {
+		if slices.ContainsFunc(findings.Blockers(), func(f api.Finding) bool { return strings.Contains(f.Summary, " in "+w.name+",") }) {
+			broken = append(broken, w.name)
+		}
+	}
+	coverage := findings[len(findings)-1]
+	if t.Log(coverage.Summary); !slices.Equal(broken, want) || coverage.Evidence != nil {
+		t.Errorf("by the statistics, %q break, want %q; not checked: %q", broken, want, coverage.Evidence)
 	}
 }
 

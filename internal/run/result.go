@@ -136,7 +136,7 @@ func summary(r api.Result, db database.Database, atWork bool) string {
 			return fmt.Sprintf("A copy of %s went from %s to %s. The database itself was not changed.", r.Database, r.FromVersion, r.TargetVersion)
 		}
 		return fmt.Sprintf("%s can go from %s to %s. Nothing was changed.", r.Database, r.FromVersion, r.TargetVersion)
-	case api.Upgraded:
+	case api.Upgraded, api.Reverted:
 		return fmt.Sprintf("%s is on %s, read back on every cluster and instance.", r.Database, r.Version)
 	case api.Failed:
 		return fmt.Sprintf("%s is still on %s.%s", r.Database, r.Version, cause)

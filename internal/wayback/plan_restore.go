@@ -45,11 +45,12 @@ func planRestore(ctx context.Context, w *workflow.Workflow, b *run.WayBack, prod
 		return refuse(fmt.Sprintf("%s has no snapshot from its upgrade on %s, and its automated backups do not reach back to %s.", id, b.From(), moment(b.Since)))
 	}
 	isolated, unstoppable, err := planIsolation(ctx, w, production, setups)
-	if err != nil && rds.Classify(err) == rds.NotFound {
+	switch {
+	case err != nil && rds.Classify(err) == rds.NotFound:
 		return refuse(fmt.Sprintf("A group that %s had before the upgrade is gone, and a revert needs it created again: %s.", id, rds.Explain(err)))
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if len(unstoppable) > 0 {
+	case len(unstoppable) > 0:
 		return refuse(fmt.Sprintf("A restore of %s would do production's work while production is still serving, since no parameter can stop this on it: %s.", id, strings.Join(unstoppable, "; ")))
 	}
 	revert, nodes := &b.Revert, asideNames(production)
@@ -153,11 +154,12 @@ func planIsolation(ctx context.Context, w *workflow.Workflow, production databas
 			continue
 		}
 		described, err := w.RDS.Groups(ctx, held.Group)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, nil, err
-		} else if len(described) == 0 {
+		case len(described) == 0:
 			return nil, nil, fmt.Errorf("RDS does not list the group %s", held.Group.Name)
-		} else if s.Part == database.ReadReplica { // it is made with its source's group
+		case s.Part == database.ReadReplica: // it is made with its source's group
 			continue
 		}
 		rules, errRules := w.RDS.GroupRules(ctx, held.Group)

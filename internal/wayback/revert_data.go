@@ -70,16 +70,16 @@ func (r runner) release(ctx context.Context, step *api.Step) (bool, error) {
 		return err == nil, err
 	}
 	if _, err := r.sql(ctx, sqltask.Release); err != nil {
-		return false, r.patiently(step, err)
+		r.waitOut(step, err)
+		return false, nil
 	}
 	r.record.Revert.Released = true
 	return true, r.Store.SaveWayBack(ctx, r.record)
 }
 
-// patiently waits out an error inside a database, which may be restarting or have a name that does not resolve yet.
-func (r runner) patiently(step *api.Step, err error) error {
+// waitOut waits out an error inside a database, which may be restarting or have a name that does not resolve yet.
+func (r runner) waitOut(step *api.Step, err error) {
 	if r.job.Waiting = rds.Explain(err); r.Now().Sub(step.StartedAt) >= followPatience {
 		r.job.Findings.Add(unreachable(r.record, err))
 	}
-	return nil
 }

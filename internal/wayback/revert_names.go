@@ -123,7 +123,8 @@ func (r runner) open(ctx context.Context, step *api.Step) (bool, error) {
 	if b.SQL != nil {
 		answer, err := r.SQL(ctx, task(sqltask.CheckOpen, b, primary, database.Member{}))
 		if err != nil {
-			return false, r.patiently(step, err)
+			r.waitOut(step, err)
+			return false, nil
 		}
 		j.Findings.Add(answer.Findings.About(primary.ID)...)
 	}

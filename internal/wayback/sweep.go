@@ -147,14 +147,16 @@ func watch(ctx context.Context, w *workflow.Workflow, b *run.WayBack, production
 
 // standing says in a line where a record's replication stands.
 func standing(b *run.WayBack) string {
-	switch r, id := b.Replication, b.Before.ID; {
-	case r.Status == run.Following:
+	r, id := b.Replication, b.Before.ID
+	switch r.Status {
+	case run.Following:
 		return fmt.Sprintf("The old blue of %s follows it, until %s.", id, moment(r.Until))
-	case r.Status == run.Stuck:
+	case run.Stuck:
 		return fmt.Sprintf("The way back of %s is stuck: %s. Until that is cleared, a revert cannot keep the writes since %s. To give it up, run: %s",
 			id, r.Trouble, moment(b.Since), command("keep", b))
+	default:
+		return lost(b).Summary
 	}
-	return lost(b).Summary
 }
 
 // reopen undoes a revert that has stopped writes and moved no name. It writes the record first, so

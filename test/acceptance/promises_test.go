@@ -118,14 +118,19 @@ func (r execution) checkOutcome(aborted bool) {
 		}
 		equal(r.t, r.sent(), nil)
 	case api.Unfinished:
-		// A run that is stopped in a step that sends upgrades cannot know whether one went out.
-		couldNotKnow := aborted && slices.ContainsFunc(list("UpgradeSecondary", "UpgradePrimary", "BlueGreen"), func(state string) bool { return slices.Contains(r.states, state) })
-		renaming := r.hasStep(api.SetAside) && slices.ContainsFunc(r.RDS.Calls(), func(c simulator.Call) bool {
-			return c.ErrorCode == "" && (c.Params.Has("NewDBInstanceIdentifier") || c.Params.Has("NewDBClusterIdentifier"))
-		})
-		if !couldNotKnow && !renaming && !r.Findings.Has(api.WayBackLost) && !r.needsAPerson() {
-			r.t.Errorf("unfinished, yet the job is done or nothing has changed: RDS has %+v", r.membersInTruth())
-		}
+		r.checkUnfinished(aborted)
+	}
+}
+
+func (r execution) checkUnfinished(aborted bool) {
+	r.t.Helper()
+	// A run that is stopped in a step that sends upgrades cannot know whether one went out.
+	couldNotKnow := aborted && slices.ContainsFunc(list("UpgradeSecondary", "UpgradePrimary", "BlueGreen"), func(state string) bool { return slices.Contains(r.states, state) })
+	renaming := r.hasStep(api.SetAside) && slices.ContainsFunc(r.RDS.Calls(), func(c simulator.Call) bool {
+		return c.ErrorCode == "" && (c.Params.Has("NewDBInstanceIdentifier") || c.Params.Has("NewDBClusterIdentifier"))
+	})
+	if !couldNotKnow && !renaming && !r.Findings.Has(api.WayBackLost) && !r.needsAPerson() {
+		r.t.Errorf("unfinished, yet the job is done or nothing has changed: RDS has %+v", r.membersInTruth())
 	}
 }
 

@@ -4,6 +4,7 @@ package live
 
 import (
 	"context"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -50,6 +51,12 @@ func TestBlueGreenRefusesWhatItWouldLoseOrBreak(t *testing.T) {
 	refused := a.upgrade(blueGreen, withSQL)
 	wantOutcome(t, refused, api.Refused)
 	wantFinding(t, refused, api.Blocker, "data-left-behind", "pg_largeobject", "public.cache")
+	checked, _ := exec.CommandContext(t.Context(), "stepup", "check", "--dsn", "postgres://master:master-password@"+a.state("app").Endpoint, "--to", "17", "--strategy", "blue-green").Output()
+	for _, f := range refused.Findings.Blockers() {
+		if !strings.Contains(string(checked), "blocker "+string(f.Code)) {
+			t.Errorf("stepup check lacks %s:\n%s", f.Code, checked)
+		}
+	}
 	app := a.connect("app")
 	for _, f := range []api.Finding{
 		wantFinding(t, refused, api.Blocker, "table-without-replica-identity", "public.deferred", "public.keyless"),

@@ -232,8 +232,8 @@ func TestARevertThatIsKilledAtEachStepIsFinishedByTheNext(t *testing.T) {
 	}
 	report := a.Handlers["Report"]
 	for range 30 {
-		var ctx context.Context
-		ctx, kill = context.WithCancel(t.Context())
+		ctx, cancel := context.WithCancel(t.Context())
+		kill = cancel
 		a.Handlers["Report"] = func(inner context.Context, payload []byte) ([]byte, error) {
 			if ctx.Err() != nil {
 				return nil, ctx.Err()

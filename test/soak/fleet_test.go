@@ -86,11 +86,12 @@ func generateFleet(seed uint64) fleetCase {
 	for _, wave := range []string{"staging", "prod"} {
 		c.fields[wave] = fmt.Sprintf(`"tags": {"env": %q}`, wave)
 		members := where(c.scenario.Instances, func(i simulator.Instance) bool { return waveOf(i.ID) == wave })
-		if has(20, "a wave uses blue/green") {
+		switch {
+		case has(20, "a wave uses blue/green"):
 			c.fields[wave] += `, "strategy": "blue-green"`
-		} else if has(25, "a wave is rehearsed") {
+		case has(25, "a wave is rehearsed"):
 			c.fields[wave] += `, "rehearse": "first"`
-		} else {
+		default:
 			continue
 		}
 		// A copy or green that is slow is still being upgraded when a sibling halts the fleet.

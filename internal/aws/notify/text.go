@@ -69,6 +69,9 @@ func writeFindings(b *strings.Builder, findings api.Findings) {
 		if f.ObjectsOmitted > 0 {
 			fmt.Fprintf(b, "  and %d more\n", f.ObjectsOmitted)
 		}
+		if f.Code == api.QueryBreaks || f.Code == api.QuerySlower || f.Code == api.QueryPlanChanged { // its evidence is masked, unlike a log's
+			fmt.Fprintf(b, "  %s\n", strings.Join(f.Evidence, "\n  "))
+		}
 		fmt.Fprintf(b, "  Fix: %s\n", strings.ReplaceAll(f.Fix, "\n", "\n    "))
 	}
 }

@@ -14,6 +14,9 @@ import (
 func (s *Screen) Markdown(r api.Result) {
 	var m markdown
 	m.line("## stepup: %s %s\n\n%s\n", r.Database, string(r.Outcome), r.Summary)
+	if r.WayBack != nil {
+		m.line("%s\n", r.WayBack.Summary)
+	}
 	if r.Engine != "" {
 		m.line("%s %s, %s\n", r.Engine, kindName(r.Kind), route(r))
 	}

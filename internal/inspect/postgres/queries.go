@@ -102,7 +102,7 @@ func (w *Workload) usable(ctx context.Context, d database) (*session, error) {
 	}
 	s, err := w.in(ctx, d.Name)
 	if refusal(ctx, err) != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // another database may have the view
 	}
 	return s, err
 }

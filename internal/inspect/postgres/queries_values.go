@@ -30,8 +30,8 @@ func (w *Workload) complete(ctx context.Context, s queries.Statement) (queries.S
 			s.Plannable, err = mended(s.Plannable, problem), nil
 		}
 	}
-	if refusal(ctx, err) != nil { // planning it will say why
-		return s, nil
+	if refusal(ctx, err) != nil {
+		return s, nil //nolint:nilerr // planning it will say why
 	}
 	return s, err
 }

@@ -112,9 +112,11 @@ func (c *coverage) finding() api.Finding {
 		summary += " (" + c.share(c.checkedMilliseconds) + " of the time that the statistics have recorded)"
 	}
 	summary += fmt.Sprintf(", and ran %d on both sides. A statement that is only planned can still fail or be slower.", c.measured)
+	sentences := []string{summary}
 	for _, why := range slices.Sorted(maps.Keys(c.skipped)) {
-		summary += fmt.Sprintf(" Left out %d, because %s.", c.skipped[why], why)
+		sentences = append(sentences, fmt.Sprintf("Left out %d, because %s.", c.skipped[why], why))
 	}
+	summary = strings.Join(sentences, " ")
 	if c.changed > plansShown {
 		summary += fmt.Sprintf(" %d have another plan, and the first %d are shown.", c.changed, plansShown)
 	}
