@@ -14,7 +14,7 @@ import (
 var suppressions = []struct{ path, finding, reason string }{
 	{"*Policy*/Resource", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:rds:*]",
 		"Databases are chosen by their tag and not by name, in any region, and the names of groups and snapshots are made at run time."},
-	{"*/DefaultPolicy/Resource", "AwsSolutions-IAM5[Resource::*]",
+	{"*Role/*Policy*/Resource", "AwsSolutions-IAM5[Resource::*]",
 		"Describe calls that list or filter, composite alarms, log delivery and SendTaskFailure take no resource."},
 	{"/stepup/BlueGreen/Role/*", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:iam::*:role/*]",
 		"Unless the configuration lists the monitoring roles, any may be passed, and only to RDS."},
@@ -24,7 +24,7 @@ var suppressions = []struct{ path, finding, reason string }{
 		"SendTaskSuccess takes no resource. The caller needs the task's token."},
 	{"*Policy/Resource", "AwsSolutions-IAM5[Resource::arn:<AWS::Partition>:states:*:execution:stepup-*:*]",
 		"The executions of one machine, which are named at run time."},
-	{"/stepup/*/Role/DefaultPolicy/*", "AwsSolutions-IAM5[Resource::<*.Arn>:*]",
+	{"/stepup/*/Role/*Policy*/*", "AwsSolutions-IAM5[Resource::<*.Arn>:*]",
 		"A running execution invokes the versions that it began with, also after a redeploy."},
 	{"*/Machine/Resource", "AwsSolutions-SF2",
 		"An X-Ray trace adds nothing to the history of a poll loop that runs for hours, and would need more permissions."},

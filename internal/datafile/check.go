@@ -44,13 +44,22 @@ func checkObject(value any, t reflect.Type, at path) (err error) {
 		return mismatch(value, at, `a set of fields, each as "name": value`)
 	}
 	fields := fieldsOf(t)
-	for _, name := range slices.Sorted(maps.Keys(object)) {
-		inner, known := fields[name]
+	const mostUnknown = 5
+	var unknown []error
+	names := slices.Sorted(maps.Keys(object))
+	for _, name := range names {
+		if fields[name] == nil && t.Kind() != reflect.Map && len(unknown) < mostUnknown {
+			unknown = append(unknown, unknownField(name, slices.Sorted(maps.Keys(fields)), at))
+		}
+	}
+	if unknown != nil {
+		return errors.Join(unknown...)
+	}
+	for _, name := range names {
+		inner := fields[name]
 		switch {
 		case t.Kind() == reflect.Map:
 			inner = t.Elem()
-		case !known:
-			return unknownField(name, slices.Sorted(maps.Keys(fields)), at)
 		case object[name] == nil: // it keeps its default
 			delete(object, name)
 			continue

@@ -3,6 +3,7 @@ package notify
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,7 +47,11 @@ func endingText(r api.Result) string {
 
 func approvalText(proposal api.Result, until time.Time) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "stepup asks to take %s (%s) from %s to %s.\n\n", proposal.Database, proposal.Engine, proposal.FromVersion, proposal.TargetVersion)
+	verb := "upgrade"
+	if slices.ContainsFunc(proposal.Steps, func(step api.Step) bool { return step.Action == api.SetAside }) {
+		verb = "revert"
+	}
+	fmt.Fprintf(&b, "stepup asks to %s %s (%s) from %s to %s.\n\n", verb, proposal.Database, proposal.Engine, proposal.FromVersion, proposal.TargetVersion)
 	for i, step := range proposal.Steps {
 		fmt.Fprintf(&b, "  %d. %s (%s)", i+1, step.Summary, step.Member.Region)
 		if step.Outage {

@@ -70,7 +70,7 @@ var bugs = []bug{
 		{"aws/store/lock.go", "Lease{Database: database,", "Lease{Database: database, Owner: stored.Owner,"},
 	}},
 	{"copy-not-isolated", "a copy starts with production's own parameter group", "stray-work", []edit{
-		{"rehearsal/isolate.go", "n.ParameterGroup = sub.Name", ""},
+		{"rehearsal/isolate.go", "n.ParameterGroup = sub.Group().Name", ""},
 	}},
 	{"wrong-snapshots-deleted", "a copy's removal lists the snapshots of its original", "deletion", []edit{
 		{"rehearsal/sweep.go", "snapshots, err := w.RDS.Snapshots(ctx, c.Ref)", "original, _ := database.ParseARN(c.Of); snapshots, err := w.RDS.Snapshots(ctx, original)"},
