@@ -145,7 +145,9 @@ func (s sample) inProcess(t *testing.T, endpoint string) verdict {
 	config := moto.Server{URL: endpoint}.Config()
 	config.RetryMaxAttempts = 1
 	w := deployed.New(config, deployed.Settings{Table: "stepup-upgrade"}, time.Now, io.Discard)
-	w.Inspector = inspect.Inspector{Logins: secrets.Logins(config)}
+	if inspector := (inspect.Inspector{Logins: secrets.Logins(config)}); s.placeholder == "InspectDatabase" {
+		w.Inspector, w.SQL = inspector, inspector.Run
+	}
 	output, err := handlers.All(w)[s.placeholder](t.Context(), s.payload)
 	if failure, ok := errors.AsType[messages.InvokeResponse_Error](err); ok {
 		return verdict{ErrorType: failure.Type}

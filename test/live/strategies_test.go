@@ -16,7 +16,7 @@ const products = "CREATE TABLE products (id int PRIMARY KEY, name varchar(20)); 
 func TestNoAcknowledgedRowIsLost(t *testing.T) {
 	t.Parallel()
 	strategies := map[string]string{"in-place": `"strategy": "in-place"`, "rehearsed": `"rehearse": "first"`, "blue-green": `"strategy": "blue-green"`}
-	short := []string{"postgres/rehearsed", "postgres/blue-green", "mysql/in-place", "mysql/blue-green"}
+	short := []string{"postgres/in-place", "mysql/in-place"} // the tests of the way back and of queries take the other strategies
 	for _, e := range []engine{postgres, mysql, auroraPostgres, auroraMySQL} {
 		for strategy, field := range strategies {
 			t.Run(e.name+"/"+strategy, func(t *testing.T) {
