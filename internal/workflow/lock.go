@@ -52,7 +52,7 @@ func (w *Workflow) MayChange(ctx context.Context, s *run.State) (bool, error) {
 // Checkpoint renews the lease and records the state. A store that is down must not blind a run to
 // an upgrade in flight, so only the next change waits for it.
 func (w *Workflow) Checkpoint(ctx context.Context, s *run.State) {
-	if s.Phase == run.Ending {
+	if s.Phase == run.Ending && s.Production.Status != run.Completed { // a success is recorded, in case Report cannot run
 		w.ReleaseIfEnded(ctx, s)
 		return
 	}

@@ -156,3 +156,12 @@ instances: [{id: db, engine: mysql, version: "8.0.40", pending: {version: "8.0.4
 request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
 		Fault{Kind: Abort, Skip: 2}))
 }
+
+func TestAFinishedUpgradeWhoseReportCannotRunIsUpgraded(t *testing.T) {
+	c := handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40"}]
+request: {database: db, targetVersion: "8.0.44", snapshot: false}`,
+		Fault{Kind: KillAfter, State: "Report", Count: 12, After: 1})
+	c.Deployed = true
+	keepsPromises(t, c)
+}
