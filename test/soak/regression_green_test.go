@@ -3,6 +3,8 @@ package soak
 import (
 	"slices"
 	"testing"
+
+	"github.com/stepup-rds/stepup/internal/api"
 )
 
 // These are the bugs of blue/green upgrades.
@@ -46,5 +48,20 @@ request: {database: db, targetVersion: "8.0.44", strategy: blue-green}`)
 	keepsPromises(t, c)
 	if slices.ContainsFunc(play(t, c).Writes, func(w Write) bool { return w.accepted() && w.forTrial() }) {
 		t.Error("a green was built")
+	}
+}
+
+func TestThePlanWarnsOfEventsOnGreensReplicas(t *testing.T) {
+	for value, warned := range map[string]bool{"ON": true, "OFF": false} {
+		r := play(t, handWritten(t, `
+instances: [{id: db, engine: mysql, version: "8.0.40", replicas: [{id: near, parameterGroup: own}]}]
+parameterGroups: [{name: own, parameters: {event_scheduler: "`+value+`"}}]
+request: {database: db, targetVersion: "8.0.44", strategy: blue-green, snapshot: false}`))
+		findings := r.Executions[0].Result.Findings
+		if got := slices.ContainsFunc(findings, func(f api.Finding) bool {
+			return f.Code == api.GreenJobsPaused && f.Severity == api.Warning && slices.Contains(f.Objects, "near")
+		}); got != warned {
+			t.Errorf("with event_scheduler %s on the replica, the findings are %+v", value, findings)
+		}
 	}
 }

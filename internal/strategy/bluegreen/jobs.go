@@ -31,7 +31,9 @@ func pauseJobs(d *plan.Draft) {
 	// The target is in the name, so that a later upgrade never takes production's group for its green's.
 	all, unstoppable := isolation.Substitutes(d, held, isolation.Jobs, "green-"+plan.Digest(6, d.To))
 	if d.UseSubstitutes(all); resetStartsJobs(d) {
-		unstoppable = append(unstoppable, "events, once a global major has reset green's groups to the defaults")
+		d.Findings.Add(api.Block(api.BlueGreenPrerequisite, db.ID,
+			"Green must run no scheduled job, but its global major upgrade would reset its parameter groups to the defaults, which run events.",
+			"Upgrade in place. Or set event_scheduler to OFF on blue and take any minor upgrade of the route first, so that RDS makes the major upgrade as it creates green.", "events"))
 	}
 	if len(unstoppable) > 0 {
 		d.Findings.Add(api.Block(api.BlueGreenPrerequisite, db.ID,
@@ -50,6 +52,28 @@ func pauseJobs(d *plan.Draft) {
 		}
 		d.Findings.Add(finding)
 	}
+	if replicas := replicasWithJobs(d); len(replicas) > 0 {
+		d.Findings.Add(api.Warn(api.GreenJobsPaused, db.ID,
+			"RDS takes no parameter group for green's read replicas, so they may run events until stepup has moved them to green's group.",
+			"To rule that out, set event_scheduler to OFF in the parameter groups of blue's replicas first.", replicas...))
+	}
+}
+
+// replicasWithJobs names the read replicas of a MySQL or MariaDB instance whose groups run events.
+func replicasWithJobs(d *plan.Draft) (ids []string) {
+	db := d.Database
+	if !version.IsMySQL(db.Engine) || version.IsAurora(db.Engine) {
+		return nil
+	}
+	for _, m := range db.Members {
+		if m.ARN != db.Primary().ARN && slices.ContainsFunc(m.Attachments(), func(a database.Attachment) bool {
+			_, runsJobs := d.Substitutes.For(a.Group)
+			return runsJobs
+		}) {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
 }
 
 // resetStartsJobs reports whether green takes a global major of its own, to a family whose default group runs jobs.
