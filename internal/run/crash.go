@@ -20,9 +20,6 @@ type Crash struct {
 // Aborted is the Error of a Crash that stands for an execution stopped from outside.
 const Aborted = "Aborted"
 
-// unreported is the Error with which the definition fails when the report step has used up its retries.
-const unreported = string(api.Unfinished)
-
 // A Closure is what Step Functions says of an execution that has closed: the detail of its status change event.
 type Closure struct {
 	ExecutionARN string    `json:"executionArn"`
@@ -60,7 +57,7 @@ func Recover(last *State, c Closure) *State {
 
 func (s *State) crashFindings() api.Findings {
 	const again = "Run the same request again: it reads the live state and carries on."
-	if s.Crash == nil || s.Crash.Error == unreported && s.Phase == Ending { // only the report was left
+	if s.Crash == nil {
 		return nil
 	} else if s.Crash.Error == Aborted {
 		return api.Findings{api.Block(api.CancelledByPerson, s.asked().Database, "The execution was stopped or timed out. Any operation that RDS has already accepted continues.", again)}

@@ -125,7 +125,7 @@ func TestAbortedExecutionIsReportedOnceAndFreesTheLock(t *testing.T) {
 		"perhaps after a call":    {"UpgradeSecondary", "ABORTED", api.Unfinished},
 		"while RDS is at work":    {"PollStatus", "ABORTED", api.Unfinished},
 		"timed out between steps": {"UpgradePrimary", "TIMED_OUT", api.Unfinished},
-		"just before its report":  {"Report", "ABORTED", api.Unfinished},
+		"just before its report":  {"Report", "ABORTED", api.Upgraded},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
