@@ -45,15 +45,15 @@ func checkObject(value any, t reflect.Type, at path) (err error) {
 	}
 	fields := fieldsOf(t)
 	const mostUnknown = 5
-	var unknown []error
+	var unknown []string
 	names := slices.Sorted(maps.Keys(object))
 	for _, name := range names {
 		if fields[name] == nil && t.Kind() != reflect.Map && len(unknown) < mostUnknown {
-			unknown = append(unknown, unknownField(name, slices.Sorted(maps.Keys(fields)), at))
+			unknown = append(unknown, unknownField(name, slices.Sorted(maps.Keys(fields)), at).Error())
 		}
 	}
 	if unknown != nil {
-		return errors.Join(unknown...)
+		return errors.New(strings.Join(unknown, " | "))
 	}
 	for _, name := range names {
 		inner := fields[name]
