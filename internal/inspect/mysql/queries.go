@@ -58,7 +58,7 @@ func (w *Workload) Statements(ctx context.Context) (statements []queries.Stateme
 	}
 	const digests = "SELECT schema_name, digest_text, sum_timer_wait / 1e9, %s FROM performance_schema.events_statements_summary_by_digest ORDER BY sum_timer_wait DESC"
 	rows, err := w.query(ctx, fmt.Sprintf(digests, "query_sample_text"))
-	if problem, ok := errors.AsType[*driver.MySQLError](err); ok && problem.Number == 1054 {
+	if refusedWith(err, 1054) {
 		rows, err = w.query(ctx, fmt.Sprintf(digests, "''"))
 	}
 	for _, row := range rows {
@@ -89,7 +89,7 @@ func (w *Workload) Complete(ctx context.Context, s queries.Statement) (queries.S
 	if s.Database != "" || w.named != "" {
 		return s, nil
 	}
-	schemas, err := w.query(ctx, "SELECT schema_name FROM information_schema.schemata WHERE schema_name NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema') ORDER BY 1")
+	schemas, err := w.query(ctx, "SELECT schema_name FROM information_schema.schemata WHERE schema_name"+ofUsers+" ORDER BY 1")
 	for _, schema := range schemas {
 		there := s
 		there.Database = schema[0]
@@ -103,14 +103,14 @@ func (w *Workload) Complete(ctx context.Context, s queries.Statement) (queries.S
 // prepare has the server parse a statement and resolve its names, which runs none of it.
 func (w *Workload) prepare(ctx context.Context, s queries.Statement) error {
 	if schema := cmp.Or(s.Database, w.named); schema != "" && schema != w.current {
-		if _, err := w.conn.ExecContext(ctx, "USE `"+strings.ReplaceAll(schema, "`", "``")+"`"); err != nil {
+		if _, err := w.conn.ExecContext(ctx, "USE "+identifier(schema)); err != nil {
 			return err
 		}
 		w.current = schema
 	}
 	prepared, err := w.conn.PrepareContext(ctx, s.Plannable)
 	const parsedButCannotBePrepared = 1295
-	if problem, ok := errors.AsType[*driver.MySQLError](err); ok && problem.Number == parsedButCannotBePrepared {
+	if refusedWith(err, parsedButCannotBePrepared) {
 		return nil
 	} else if err != nil {
 		return err
@@ -177,8 +177,7 @@ func (w *Workload) Run(ctx context.Context, s queries.Statement) (reading querie
 func (w *Workload) rowsRead(ctx context.Context) (total int64, _ error) {
 	counters, err := w.query(ctx, "SHOW SESSION STATUS LIKE 'Handler_read%'")
 	for _, counter := range counters {
-		n, _ := strconv.ParseInt(counter[1], 10, 64)
-		total += n
+		total += number(counter[1])
 	}
 	return total, err
 }

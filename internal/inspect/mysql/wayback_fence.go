@@ -16,7 +16,7 @@ import (
 // It outlasts a restart, and lets replication through.
 
 // ofUsers ends a condition on a schema's name.
-const ofUsers = " NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')"
+const ofUsers = " NOT IN " + system
 
 func identifier(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 

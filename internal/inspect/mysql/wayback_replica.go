@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stepup-rds/stepup/internal/inspect/checksum"
 	"github.com/stepup-rds/stepup/internal/sqltask"
 )
 
@@ -112,12 +113,6 @@ func (s *side) position(ctx context.Context) (sqltask.Coordinates, error) {
 	return sqltask.Coordinates{File: rows[0][0], Position: number(rows[0][1])}, nil
 }
 
-// errBehind is in the error for an old blue that does not catch up.
-var errBehind = errors.New("old blue does not catch up")
-
-// catchUpTime is how long old blue may take.
-const catchUpTime = 30 * time.Second
-
 // CatchUp implements checksum.Pair. One binary log serves every database.
 func (p *pair) CatchUp(ctx context.Context, _ string) error {
 	mark, err := p.green.position(ctx)
@@ -129,14 +124,14 @@ func (p *pair) CatchUp(ctx context.Context, _ string) error {
 		case err != nil:
 			return err
 		case status.stopped() != "":
-			return fmt.Errorf("%w, because %s", errBehind, status.stopped())
+			return fmt.Errorf("%w, because %s", checksum.ErrBehind, status.stopped())
 		case status.receiving() && status.reached(mark):
 			return nil
-		case time.Since(began) < catchUpTime:
+		case time.Since(began) < checksum.CatchUpTime:
 		case !status.receiving():
-			return fmt.Errorf("%w, because it cannot connect to production%s; let the database's security group admit itself", errBehind, because(status["Last_IO_Error"]))
+			return fmt.Errorf("%w, because it cannot connect to production%s; let the database's security group admit itself", checksum.ErrBehind, because(status["Last_IO_Error"]))
 		default:
-			return fmt.Errorf("%w, and is %d seconds behind", errBehind, number(status["Seconds_Behind_Source"]))
+			return fmt.Errorf("%w, and is %d seconds behind", checksum.ErrBehind, number(status["Seconds_Behind_Source"]))
 		}
 	}
 }
@@ -144,7 +139,7 @@ func (p *pair) CatchUp(ctx context.Context, _ string) error {
 // catchUp is CatchUp with an old blue that stays behind as the answer's Trouble.
 func (p *pair) catchUp(ctx context.Context, answer *sqltask.Answer) error {
 	err := p.CatchUp(ctx, "")
-	if !errors.Is(err, errBehind) {
+	if !errors.Is(err, checksum.ErrBehind) {
 		return err
 	}
 	answer.Trouble = err.Error()

@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -10,8 +9,6 @@ import (
 	"github.com/stepup-rds/stepup/internal/inspect/checksum"
 	"github.com/stepup-rds/stepup/internal/sqltask"
 )
-
-const clearAndRevert = "Clear that cause, and revert again. "
 
 func (p *pair) checkRevert(ctx context.Context, answer *sqltask.Answer) (err error) {
 	if answer.Databases, err = p.green.list(ctx); err != nil || !p.Following {
@@ -32,7 +29,7 @@ func (p *pair) checkFollowing(ctx context.Context, answer *sqltask.Answer) error
 	if err := p.catchUp(ctx, answer); err != nil {
 		return err
 	} else if answer.Trouble != "" {
-		answer.Findings.Add(checksum.WouldLose("Old blue does not have production's latest writes: "+answer.Trouble+".", clearAndRevert, p.Blue.ID)...)
+		answer.Findings.Add(checksum.Behind(answer.Trouble, p.Blue.ID)...)
 		return nil
 	}
 	changes, err := p.schemaChanges(ctx)
@@ -40,30 +37,8 @@ func (p *pair) checkFollowing(ctx context.Context, answer *sqltask.Answer) error
 	return err
 }
 
-func (p *pair) cursor() (cursor checksum.Cursor, err error) {
-	if p.Cursor != nil {
-		err = json.Unmarshal(p.Cursor, &cursor)
-	}
-	return cursor, err
-}
-
 func (p *pair) compare(ctx context.Context, answer *sqltask.Answer) error {
-	cursor, err := p.cursor()
-	if err != nil {
-		return err
-	}
-	done, err := cursor.Compare(ctx, p)
-	if errors.Is(err, errBehind) {
-		answer.Findings = checksum.WouldLose("The data cannot be compared: "+err.Error()+".", clearAndRevert, p.Blue.ID)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if answer.Again = !done; done {
-		answer.Findings = cursor.Findings()
-	}
-	answer.Cursor, err = json.Marshal(cursor)
-	return err
+	return checksum.CompareSlice(ctx, p, p.Task, answer)
 }
 
 // stopWrites has no counters to copy: each row that old blue applies moves its AUTO_INCREMENT on.
@@ -79,12 +54,7 @@ func (p *pair) stopWrites(ctx context.Context, answer *sqltask.Answer) error {
 	if err := p.checkFollowing(ctx, answer); err != nil || answer.Findings.Blocked() {
 		return err
 	}
-	cursor, err := p.cursor()
-	if err == nil {
-		err = cursor.Finish(ctx, p)
-	}
-	answer.Findings.Add(cursor.Findings()...)
-	return err
+	return checksum.CompareRest(ctx, p, p.Task, answer)
 }
 
 func (p *pair) reopen(ctx context.Context, _ *sqltask.Answer) error { return p.unfence(ctx, p.green) }

@@ -157,12 +157,6 @@ func (p *pair) alter(ctx context.Context, s *side, change string, which func(sql
 	return err
 }
 
-// errBehind is in the error for an old blue that does not catch up.
-var errBehind = errors.New("old blue does not catch up")
-
-// catchUpTime is how long old blue may take.
-const catchUpTime = 30 * time.Second
-
 // CatchUp implements checksum.Pair. The message is a transaction that comes after all that have been acknowledged.
 func (p *pair) CatchUp(ctx context.Context, database string) error {
 	in, err := p.green.in(ctx, database)
@@ -173,14 +167,14 @@ func (p *pair) CatchUp(ctx context.Context, database string) error {
 	if err := in.QueryRow(ctx, "SELECT pg_logical_emit_message(true, 'stepup', '')::text").Scan(&mark); err != nil {
 		return err
 	}
-	for began := time.Now(); time.Since(began) < catchUpTime; time.Sleep(20 * time.Millisecond) {
+	for began := time.Now(); time.Since(began) < checksum.CatchUpTime; time.Sleep(20 * time.Millisecond) {
 		var reached bool
 		err := in.QueryRow(ctx, "SELECT coalesce(bool_or(confirmed_flush_lsn >= $2::pg_lsn), false) FROM pg_replication_slots WHERE slot_name = $1", slotOf(database), mark).Scan(&reached)
 		if reached || err != nil {
 			return err
 		}
 	}
-	return fmt.Errorf("%w in the database %s; its server log says why", errBehind, database)
+	return fmt.Errorf("%w in the database %s; its server log says why", checksum.ErrBehind, database)
 }
 
 // Tables implements checksum.Pair.

@@ -155,7 +155,7 @@ func (p *pair) judgeSlots(ctx context.Context, answer *sqltask.Answer) error {
 // catchUp is CatchUp for every database, with an old blue that stays behind as the answer's Trouble.
 func (p *pair) catchUp(ctx context.Context, answer *sqltask.Answer) error {
 	for _, name := range p.replicated() {
-		if err := p.CatchUp(ctx, name); errors.Is(err, errBehind) {
+		if err := p.CatchUp(ctx, name); errors.Is(err, checksum.ErrBehind) {
 			answer.Trouble = err.Error()
 			break
 		} else if err != nil {

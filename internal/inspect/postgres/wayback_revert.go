@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -40,35 +39,13 @@ func (p *pair) checkFollowing(ctx context.Context, answer *sqltask.Answer) (err 
 		err = p.catchUp(ctx, answer)
 	}
 	if answer.Trouble != "" {
-		answer.Findings.Add(checksum.WouldLose("Old blue does not have production's latest writes: "+answer.Trouble+".", "Clear that cause, and revert again. ", p.Blue.ID)...)
+		answer.Findings.Add(checksum.Behind(answer.Trouble, p.Blue.ID)...)
 	}
 	return err
-}
-
-func (p *pair) cursor() (cursor checksum.Cursor, err error) {
-	if p.Cursor != nil {
-		err = json.Unmarshal(p.Cursor, &cursor)
-	}
-	return cursor, err
 }
 
 func (p *pair) compare(ctx context.Context, answer *sqltask.Answer) error {
-	cursor, err := p.cursor()
-	if err != nil {
-		return err
-	}
-	done, err := cursor.Compare(ctx, p)
-	if errors.Is(err, errBehind) {
-		answer.Findings = checksum.WouldLose("The data cannot be compared: "+err.Error()+".", "Clear that cause, and revert again. ", p.Blue.ID)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if answer.Again = !done; done {
-		answer.Findings = cursor.Findings()
-	}
-	answer.Cursor, err = json.Marshal(cursor)
-	return err
+	return checksum.CompareSlice(ctx, p, p.Task, answer)
 }
 
 // stopWrites closes production's databases to everyone, since a session can override read-only.
@@ -113,12 +90,7 @@ func (p *pair) drain(ctx context.Context, answer *sqltask.Answer) error {
 	if answer.Findings.Add(checksum.WouldLose("Production has prepared transactions, which are not replicated.", "Commit them or roll them back. ", prepared...)...); err != nil {
 		return err
 	}
-	cursor, err := p.cursor()
-	if err == nil {
-		err = cursor.Finish(ctx, p)
-	}
-	answer.Findings.Add(cursor.Findings()...)
-	return err
+	return checksum.CompareRest(ctx, p, p.Task, answer)
 }
 
 // copySequences sets old blue's sequences to production's. Replication carries the rows, and not them.
