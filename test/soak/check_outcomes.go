@@ -187,6 +187,14 @@ func (r *Record) obstacle() string {
 	}) {
 		return "RDS failed to take a replica along"
 	}
+	// RDS fails an Aurora minor while a green is behind, and may keep it pending.
+	if slices.ContainsFunc(r.Case.Scenario.Happenings, func(h simulator.Happening) bool {
+		db, _ := r.Last.database(h.Database)
+		return h.AutoMinor != "" && h.AutoMinor != r.Case.Goal && db.Pending.Version == h.AutoMinor && r.Case.Request.Strategy == api.BlueGreen &&
+			slices.ContainsFunc(r.Last.Upgrades, func(u simulator.Upgrade) bool { return u.Resource == db.ID && u.To == h.AutoMinor && miscarried(u) })
+	}) {
+		return "someone else's minor has failed, and is still pending"
+	}
 	return r.Case.Obstacle
 }
 

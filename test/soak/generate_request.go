@@ -116,16 +116,15 @@ func (d *draft) obstacles() {
 	hasMinor := !d.major() || d.from == 0
 	switch {
 	case d.Want != api.Upgraded && d.Want != api.Planned:
-	// RDS also fails an Aurora minor while a green is behind.
-	case b.PendingSurvivesFailure && (len(d.Scenario.Faults.Upgrades) > 0 || d.Request.Strategy == api.BlueGreen && len(d.clusters) > 0) &&
+	case d.global() && d.engine.name == auroraMySQL.name && d.major() && hasMinor && d.Request.Strategy == api.BlueGreen && b.EventsOnByDefault:
+		d.Want = api.Refused // green's own global major would start its events
+	case b.PendingSurvivesFailure && len(d.Scenario.Faults.Upgrades) > 0 &&
 		slices.ContainsFunc(d.Scenario.Happenings, func(h simulator.Happening) bool { return h.AutoMinor != "" }):
 		d.Obstacle = "someone else's failed minor may stay pending"
 	case d.global() && d.clusters[1].Headless && (!b.HeadlessAccepted || d.engine.name == auroraMySQL.name && hasMinor):
 		d.Obstacle = "a secondary has no instance"
 	case d.global() && d.engine.name == auroraMySQL.name && b.MySQLGlobalMinors == "none" && hasMinor:
 		d.Obstacle = "the global database takes no minor"
-	case d.global() && d.engine.name == auroraMySQL.name && d.major() && hasMinor && d.Request.Strategy == api.BlueGreen && b.EventsOnByDefault:
-		d.Obstacle = "green's own global major would start its events"
 	case d.engine.name == postgres.name && d.major() && slices.Contains(d.members(), "leaf"):
 		d.Obstacle = "a PostgreSQL major takes no replica of a replica"
 	case len(d.Request.AbandonReplicas) > 0 && b.CrossRegionReplicas == "refused":
