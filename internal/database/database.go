@@ -247,6 +247,14 @@ func (m Member) LogHost() (Ref, bool) {
 	return m.Instances[writer].Ref, true
 }
 
+// Parameters returns the parameter group that a cluster or an instance has.
+func (n Node) Parameters() Group {
+	if n.Kind == KindCluster {
+		return Group{ClusterParameters, n.Region, n.ParameterGroup}
+	}
+	return Group{InstanceParameters, n.Region, n.ParameterGroup}
+}
+
 // Attachments returns the groups that the member and its instances have now. The instances of an
 // Aurora cluster have a parameter group of their own, and no option group to choose.
 func (m Member) Attachments() []Attachment {

@@ -39,10 +39,7 @@ func planIsolation(d *plan.Draft) {
 // isolated returns a node of the primary with the group that its copy gets. It makes that group,
 // and reports whether it can be used yet.
 func isolated(ctx context.Context, w *workflow.Workflow, s *run.State, n database.Node) (_ database.Node, ready bool, err error) {
-	j, group := &s.Production, database.Group{Kind: database.InstanceParameters, Region: n.Region, Name: n.ParameterGroup}
-	if n.Kind == database.KindCluster {
-		group.Kind = database.ClusterParameters
-	}
+	j, group := &s.Production, n.Parameters()
 	sub, planned := j.Plan.CopyGroups.For(group)
 	if !planned && len(j.Plan.CopyGroups) > 0 && group.Name != "" {
 		j.Findings.Add(api.Block(api.PlanMoved, n.ID, fmt.Sprintf("%s has been given the group %s since the plan was made.", n.ID, group.Name),

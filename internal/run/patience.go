@@ -14,6 +14,8 @@ const (
 	Skew = time.Minute
 	// StartLag is how long RDS may show nothing of a change that it has accepted.
 	StartLag = 10 * time.Minute
+	// StatusLag is how long a group that was just attached or changed may still be shown as in sync.
+	StatusLag = time.Minute
 	// MidHopPatience is the least that a busy member is waited for after the first change: half a hop
 	// is worse than a late one.
 	MidHopPatience = 2 * time.Hour

@@ -50,14 +50,12 @@ const writableSuffix = "-writable"
 
 // makeWritableGroup copies an instance's group, which may be a default or be shared with replicas, and lifts read-only in the copy.
 func (r runner) makeWritableGroup(ctx context.Context, m database.Member) (database.Group, error) {
-	source := database.Group{Kind: database.InstanceParameters, Region: m.Region, Name: m.ParameterGroup}
+	source := m.Parameters()
 	group := source
 	group.Name = plan.Prefix + plan.Slug(source.Name, 60) + "-" + plan.Digest(6, m.ResourceID) + writableSuffix
-	described, err := r.RDS.Groups(ctx, source)
+	described, err := r.RDS.Group(ctx, source)
 	if err != nil {
 		return group, err
-	} else if len(described) == 0 {
-		return group, fmt.Errorf("RDS does not list the group %s", source.Name)
 	}
 	settings, err := r.RDS.Settings(ctx, source)
 	if err != nil {
@@ -68,7 +66,7 @@ func (r runner) makeWritableGroup(ctx context.Context, m database.Member) (datab
 		lifted.Name = "default_transaction_read_only"
 	}
 	settings = append(slices.DeleteFunc(settings, func(s plan.Setting) bool { return s.Name == lifted.Name }), lifted)
-	_, err = r.RDS.CreateGroup(ctx, group, m.Engine, described[0].Family, fmt.Sprintf("Carried by stepup from %.150s", source.Name), r.state.Tags())
+	_, err = r.RDS.CreateGroup(ctx, group, m.Engine, described.Family, fmt.Sprintf("Carried by stepup from %.150s", source.Name), r.state.Tags())
 	if err != nil && rds.Classify(err) != rds.Exists {
 		return group, err
 	}

@@ -62,7 +62,7 @@ func planRestore(ctx context.Context, w *workflow.Workflow, b *run.WayBack, prod
 		} else { // a writer that auto scaling added keeps its name
 			back.To = plan.Slug(id, 49) + "-writer-" + plan.Digest(4, s.ResourceID)
 		}
-		revert.Back, revert.Restore.Groups = append(revert.Back, back), append(revert.Restore.Groups, parameterGroup(s.Node))
+		revert.Back, revert.Restore.Groups = append(revert.Back, back), append(revert.Restore.Groups, s.Parameters())
 	}
 	return notRestored(primary, leftOut), nil
 }
@@ -101,13 +101,6 @@ func oldSetups(b *run.WayBack, production database.Database) (setups []database.
 // restoreOf names a node's restore. The name depends on the point, so that a restore of another is never adopted.
 func restoreOf(n database.Node, point plan.RestorePoint) database.Ref {
 	return database.Ref{Kind: n.Kind, Region: n.Region, ID: api.RestorePrefix + plan.Slug(n.ID, 36) + "-" + plan.Digest(8, n.ResourceID, point.Snapshot, moment(point.At))}
-}
-
-func parameterGroup(n database.Node) database.Group {
-	if n.Kind == database.KindCluster {
-		return database.Group{Kind: database.ClusterParameters, Region: n.Region, Name: n.ParameterGroup}
-	}
-	return database.Group{Kind: database.InstanceParameters, Region: n.Region, Name: n.ParameterGroup}
 }
 
 // choosePoint keeps the point of a restore that an earlier run has made, even if its backup has expired since.
@@ -149,21 +142,18 @@ func planIsolation(ctx context.Context, w *workflow.Workflow, production databas
 				return nil, nil, err
 			}
 		}
-		held := plan.Held{Group: parameterGroup(s.Node), Version: s.Version}
+		held := plan.Held{Group: s.Parameters(), Version: s.Version}
 		if _, planned := all.For(held.Group); planned {
 			continue
 		}
-		described, err := w.RDS.Groups(ctx, held.Group)
-		switch {
-		case err != nil:
+		described, err := w.RDS.Group(ctx, held.Group)
+		if err != nil {
 			return nil, nil, err
-		case len(described) == 0:
-			return nil, nil, fmt.Errorf("RDS does not list the group %s", held.Group.Name)
-		case s.Part == database.ReadReplica: // it is made with its source's group
+		} else if s.Part == database.ReadReplica { // it is made with its source's group
 			continue
 		}
 		rules, errRules := w.RDS.GroupRules(ctx, held.Group)
-		held.Family = described[0].Family
+		held.Family = described.Family
 		if held.Settings, err = w.RDS.Settings(ctx, held.Group); err != nil || errRules != nil {
 			return nil, nil, cmp.Or(err, errRules)
 		}

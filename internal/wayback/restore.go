@@ -73,7 +73,7 @@ func (r runner) restoreNode(ctx context.Context, s database.Setup, back *run.Ren
 
 func (r runner) create(ctx context.Context, s database.Setup, name string) error {
 	b := r.record
-	sub, _ := b.Revert.Restore.Isolated.For(parameterGroup(s.Node))
+	sub, _ := b.Revert.Restore.Isolated.For(s.Parameters())
 	if ready, err := r.IsolatingGroup(ctx, r.state, sub); !ready {
 		r.job.Waiting = "AWS advises five minutes before a new cluster group is used"
 		return err

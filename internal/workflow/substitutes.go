@@ -78,12 +78,10 @@ func (w *Workflow) MarkResumed(ctx context.Context, group database.Group) {
 }
 
 func (w *Workflow) tagsOf(ctx context.Context, group database.Group) (arn string, tags map[string]string, err error) {
-	found, err := w.RDS.Groups(ctx, group)
+	found, err := w.RDS.Group(ctx, group)
 	if err != nil {
 		return "", nil, err
-	} else if len(found) == 0 {
-		return "", nil, fmt.Errorf("RDS does not list the group %s", group.Name)
 	}
-	tags, err = w.RDS.Tags(ctx, group.Region, found[0].ARN)
-	return found[0].ARN, tags, err
+	tags, err = w.RDS.Tags(ctx, group.Region, found.ARN)
+	return found.ARN, tags, err
 }

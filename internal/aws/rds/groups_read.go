@@ -49,6 +49,17 @@ func (c *Client) Groups(ctx context.Context, which database.Group) ([]plan.Carri
 	})
 }
 
+// Group describes one group, without its tags.
+func (c *Client) Group(ctx context.Context, group database.Group) (plan.CarriedGroup, error) {
+	found, err := c.Groups(ctx, group)
+	if err != nil {
+		return plan.CarriedGroup{}, err
+	} else if len(found) == 0 {
+		return plan.CarriedGroup{}, fmt.Errorf("RDS does not list the group %s", group.Name)
+	}
+	return found[0], nil
+}
+
 // Tags returns a resource's tags.
 func (c *Client) Tags(ctx context.Context, region, arn string) (map[string]string, error) {
 	out, err := c.in(region).ListTagsForResource(ctx, &rds.ListTagsForResourceInput{ResourceName: &arn})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stepup-rds/stepup/internal/api"
 	"github.com/stepup-rds/stepup/internal/database"
@@ -66,10 +65,7 @@ func replicasWithJobs(d *plan.Draft) (ids []string) {
 		return nil
 	}
 	for _, m := range db.Members {
-		if m.ARN != db.Primary().ARN && slices.ContainsFunc(m.Attachments(), func(a database.Attachment) bool {
-			_, runsJobs := d.Substitutes.For(a.Group)
-			return runsJobs
-		}) {
+		if m.ARN != db.Primary().ARN && runsJobs(m.Attachments(), d.Plan) {
 			ids = append(ids, m.ID)
 		}
 	}
@@ -89,16 +85,13 @@ func resetStartsJobs(d *plan.Draft) bool {
 	return false
 }
 
-// startsPaused reports whether green needs a substitute while it is still on blue's version.
-func startsPaused(db database.Database, p plan.Plan) bool {
-	return slices.ContainsFunc(db.Attachments(), func(a database.Attachment) bool {
+// runsJobs reports whether any of blue's groups runs scheduled jobs, so that green needs a substitute for it.
+func runsJobs(groups []database.Attachment, p plan.Plan) bool {
+	return slices.ContainsFunc(groups, func(a database.Attachment) bool {
 		_, needed := p.Substitutes.For(a.Group)
 		return needed
 	})
 }
-
-// statusLag is how long a group that was just changed may still be shown as in sync.
-const statusLag = time.Minute
 
 // resumeJobs has the new production run its scheduled jobs, and reports whether it does.
 func (w deployer) resumeJobs(ctx context.Context) (bool, error) {
@@ -113,7 +106,7 @@ func (w deployer) resumeJobs(ctx context.Context) (bool, error) {
 		}
 		j.NoteActed(resumed, w.Now())
 	}
-	if static && w.Now().Sub(j.Acted[resumed]) < statusLag || len(behind) > 0 && behind[0].ParameterStatus == "applying" {
+	if static && w.Now().Sub(j.Acted[resumed]) < run.StatusLag || len(behind) > 0 && behind[0].ParameterStatus == "applying" {
 		j.Waiting = "RDS is applying the parameters that start pg_cron"
 		return false, nil
 	} else if len(behind) > 0 {

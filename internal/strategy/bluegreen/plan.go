@@ -36,7 +36,7 @@ func deploymentStem(db database.Database) string { return plan.Prefix + plan.Slu
 // since it has blue's group until then. Green takes such a hop afterwards.
 func greenHop(db database.Database, p plan.Plan) (plan.Hop, bool) {
 	hop := p.Hops[0]
-	if hop.Major && startsPaused(db, p) {
+	if hop.Major && runsJobs(db.Attachments(), p) {
 		return hop, false
 	}
 	return hop, !hop.Major || !version.IsMySQL(db.Engine) || !slices.ContainsFunc(db.Members, func(m database.Member) bool { return !database.IsDefaultGroup(m.OptionGroup) })

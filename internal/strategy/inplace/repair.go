@@ -11,9 +11,6 @@ import (
 	"github.com/stepup-rds/stepup/internal/version"
 )
 
-// statusLag is how long a group that was just attached may still be shown as in sync.
-const statusLag = time.Minute
-
 // A verb is the next thing to do about a member's groups.
 type verb int
 
@@ -74,7 +71,7 @@ func nextRepair(j *run.Job, m database.Member, now time.Time) repair {
 			return repair{Verb: wait, Node: r.Node, Reason: r.Reason}
 		}
 	}
-	if len(behind) == 0 && now.Sub(attachedAt) < statusLag {
+	if len(behind) == 0 && now.Sub(attachedAt) < run.StatusLag {
 		return repair{Verb: wait, Node: m.Node, Reason: "RDS is applying the parameter groups of " + m.ID}
 	} else if len(behind) == 0 {
 		return repair{Verb: settled}
